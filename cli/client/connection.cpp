@@ -1,0 +1,64 @@
+#include "cli/client/connection.hpp"
+
+#include <algorithm>
+
+#include "core/input_error.hpp"
+#include "core/text.hpp"
+#include "wire/unix_socket.hpp"
+
+namespace nightjar {
+
+using namespace std::chrono_literals;
+
+wire::Reply Connection::ask(wire::Request request, int interrupt) {
+  if (request.has_submit() || request.has_control()) request.set_key(random_bytes(16));
+  if (request.ByteSizeLong() > max_frame_bytes) throw InputError("the request is too large");
+  may_have_acted_ = false;
+  // Counted from the first try, so that a command which was suspended cannot repeat a request that is long forgotten.
+  Duration deadline = since_boot() + patience_;
+  for (Duration pause = 2ms;; pause = std::min<Duration>(pause * 3 / 2, 200ms)) {
+    const Duration began = since_boot();
+    const auto limit = request.has_watch() ? std::nullopt : std::optional(std::max<Duration>(deadline - began, 1s));
+    if (auto reply = try_once(request, limit, interrupt)) return std::move(*reply);
+    if (request.has_watch()) deadline += since_boot() - began;  // Waiting for a job is not waiting for the scheduler.
+    if (wait_readable(interrupt, pause)) throw Interrupted();
+    if (since_boot() >= deadline) {
+      give_up(formatted("no answer from the scheduler (qmaster) in {}: {}. `nightjar up` brings back what has died",
+                        format_duration(patience_), trouble_));
+    }
+  }
+}
+
+std::optional<wire::Reply> Connection::try_once(const wire::Request& request, std::optional<Duration> limit,
+                                                int interrupt) {
+  if (!channel_) {
+    Fd socket = connect_to(folder_.socket());
+    if (!socket && errno == EACCES) give_up(formatted("the cluster at {} does not serve this user", folder_.path()));
+    if (!socket && !file_exists(folder_.up_marker())) {
+      give_up(formatted("no cluster is running at {}; start one with `nightjar up`", folder_.path()));
+    }
+    trouble_ = "it is not running";
+    if (!socket) return std::nullopt;
+    channel_.emplace(std::move(socket));
+  }
+  using Result = BlockingChannel::Result;
+  wire::Reply reply;
+  Result result = channel_->send(request, limit);
+  if (result != Result::timed_out) result = channel_->receive(reply, limit, interrupt);
+  if (result != Result::done) {
+    may_have_acted_ = !request.key().empty();
+    trouble_ = result == Result::closed ? "it closed the connection" : "it does not respond";
+    channel_.reset();
+    return std::nullopt;
+  }
+  if (!reply.has_failure()) return reply;
+  if (!reply.failure().passing()) throw InputError(reply.failure().message(), reply.failure().subject());
+  trouble_ = reply.failure().message();
+  return std::nullopt;
+}
+
+void Connection::give_up(const std::string& reason) const {
+  throw Unreachable(reason + (may_have_acted_ ? ". The request may have been carried out: check with qstat" : ""));
+}
+
+}  // namespace nightjar

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "wire/client.pb.h"
+#include "wire/cluster_folder.hpp"
+#include "wire/frame.hpp"
+
+namespace nightjar {
+
+class Unreachable : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class Interrupted : public std::exception {};
+
+// A line to schedd that rides out its restarts.
+class Connection {
+ public:
+  static constexpr Duration usual_patience = std::chrono::seconds(30);
+
+  explicit Connection(ClusterFolder folder, Duration patience = usual_patience)
+      : folder_(std::move(folder)), patience_(patience) {}
+
+  // Asks until there is an answer or patience runs out; a request that changes something counts once however often it
+  // is sent. Throws InputError for a refusal, Unreachable, and Interrupted once `interrupt` is readable.
+  wire::Reply ask(wire::Request request, int interrupt = -1);
+
+ private:
+  // Nothing, with `trouble_` set, if it is worth trying again.
+  std::optional<wire::Reply> try_once(const wire::Request& request, std::optional<Duration> limit, int interrupt);
+  [[noreturn]] void give_up(const std::string& reason) const;
+
+  ClusterFolder folder_;
+  Duration patience_;
+  std::optional<BlockingChannel> channel_;
+  std::string trouble_;
+  bool may_have_acted_ = false;
+};
+
+}  // namespace nightjar

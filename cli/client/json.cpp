@@ -1,0 +1,232 @@
+#include "cli/client/json.hpp"
+
+#include <array>
+#include <boost/json.hpp>
+#include <boost/nowide/utf/convert.hpp>
+#include <ctime>
+
+#include "cli/client/output.hpp"
+#include "core/outcome.hpp"
+#include "core/refusal.hpp"
+#include "core/task_set.hpp"
+
+namespace nightjar {
+namespace {
+
+namespace json = boost::json;
+
+json::string text(std::string_view bytes) {
+  return json::string(boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size()));
+}
+
+json::value text_or_null(const std::string& bytes) { return bytes.empty() ? json::value() : json::value(text(bytes)); }
+
+template <class Value>
+json::value value_if(bool present, const Value& value) {
+  return present ? json::value(value) : json::value();
+}
+
+json::value time_or_null(std::int64_t microseconds) {
+  if (microseconds == 0) return nullptr;
+  const std::time_t whole = microseconds / 1'000'000;
+  std::tm fields{};
+  std::array<char, 32> date{};
+  std::strftime(date.data(), date.size(), "%FT%T", gmtime_r(&whole, &fields));
+  return json::string(formatted("{}.{:06}Z", date.data(), microseconds % 1'000'000));
+}
+
+template <class Items, class Convert>
+json::array array_of(const Items& items, Convert convert) {
+  json::array array;
+  for (const auto& item : items) array.emplace_back(convert(item));
+  return array;
+}
+
+json::array texts(const google::protobuf::RepeatedPtrField<std::string>& items) { return array_of(items, text); }
+
+json::object row_object(const TaskRow& row) {
+  return {{"id", row.job()},
+          {"name", text(row.name())},
+          {"owner", text(row.owner())},
+          {"priority", row.priority()},
+          {"state", row.state()},
+          {row.host().empty() ? "submitted_at" : "started_at", time_or_null(row.since_us())},
+          {"queue", text_or_null(row.queue())},
+          {"host", text_or_null(row.host())},
+          {"slots", row.slots()},
+          {"tasks", text_or_null(row.tasks())}};
+}
+
+const char* state_of(const JobSummary& summary) {
+  if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed";
+  return summary.in_error() > 0 ? "error" : summary.running() > 0 ? "running" : "waiting";
+}
+
+json::object summary_object(const JobSummary& summary) {
+  return {{"id", summary.id()},
+          {"state", state_of(summary)},
+          {"task_count", summary.tasks()},
+          {"succeeded", summary.succeeded()},
+          {"failed", summary.failed()},
+          {"running", summary.running()},
+          {"in_error", summary.in_error()},
+          {"ended_at", time_or_null(summary.ended_us())},
+          {"cause", text_or_null(summary.trouble())}};
+}
+
+json::object environment_object(const Environment& environment) {
+  json::object variables;
+  for (const auto* entries : {&environment.exported(), &environment.named()}) {
+    for (const std::string_view entry : *entries) {
+      const auto name = entry.substr(0, entry.find('='));
+      variables[text(name)] = text(entry.substr(std::min(entry.size(), name.size() + 1)));
+    }
+  }
+  return variables;
+}
+
+void add_request(json::object& object, const JobRecord& job) {
+  const JobSpec& spec = job.spec();
+  json::object resources;
+  for (const ResourceRequest& request : spec.needs().resources())
+    resources[text(request.name())] = text(request.value());
+  object.insert({{"name", text(spec.name())},
+                 {"owner", text(job.owner().name())},
+                 {"group", text(job.owner().group_name())},
+                 {"account", text_or_null(spec.account())},
+                 {"priority", spec.priority()},
+                 {"submitted_at", time_or_null(job.submitted_us())},
+                 {"resources", std::move(resources)},
+                 {"parallel_environment", text_or_null(spec.needs().parallel_environment())}});
+}
+
+json::object refusal_object(const Refusal& refusal) {
+  return {{"rule", lower_case(Refusal::Rule_Name(refusal.rule()))},
+          {"subject", text_or_null(refusal.subject())},
+          {"wanted", text_or_null(refusal.wanted())},
+          {"available", text_or_null(refusal.available())},
+          {"host", text_or_null(refusal.host())},
+          {"text", text(describe(refusal))},
+          {"remedy", text_or_null(remedy(refusal))}};
+}
+
+json::object host_object(const wire::HostStatus& host) {
+  return {{"name", host.facts().name()},
+          {"connected", host.connected()},
+          {"slots", host.facts().slots()},
+          {"used_slots", host.used_slots()},
+          {"memory_bytes", host.facts().memory_bytes()},
+          {"fault", text_or_null(host.fault())}};
+}
+
+}  // namespace
+
+std::string to_json(const JobSpec& spec, const Submitted& submitted) {
+  return json::serialize(json::object{{"id", submitted.job()},
+                                      {"name", text(spec.name())},
+                                      {"tasks", value_if(spec.has_array(), format_task_range(spec.array()))},
+                                      {"warnings", texts(submitted.warnings())}});
+}
+
+std::string to_json(const TaskRow& row) { return json::serialize(row_object(row)); }
+
+std::string to_json(const JobSummary& summary) { return json::serialize(summary_object(summary)); }
+
+std::string to_json(const JobDetail& detail) {
+  const JobSpec& spec = detail.record().spec();
+  json::object object = summary_object(detail.summary());
+  add_request(object, detail.record());
+  const auto error_object = [](const TaskError& error) {
+    return json::object{{"task", error.task()}, {"message", text(error.message())}};
+  };
+  object.insert({{"array", value_if(spec.has_array(), format_task_range(spec.array()))},
+                 {"max_running", value_if(spec.max_running() != 0, spec.max_running())},
+                 {"min_slots", std::max(1U, spec.needs().min_slots())},
+                 {"max_slots", std::max(1U, spec.needs().max_slots())},
+                 {"memory_bytes_per_slot", detail.memory_bytes_per_slot()},
+                 {"queues", texts(spec.needs().queues())},
+                 {"start_after", time_or_null(spec.start_after_us())},
+                 {"retries", spec.retries()},
+                 {"directory", text_or_null(spec.directory())},
+                 {"stdout", text_or_null(spec.stdout_path())},
+                 {"stderr", text_or_null(spec.stderr_path())},
+                 {"predecessors", json::array(detail.predecessors().begin(), detail.predecessors().end())},
+                 {"successors", json::array(detail.successors().begin(), detail.successors().end())},
+                 {"rows", array_of(detail.rows(), row_object)},
+                 {"errors", array_of(detail.errors(), error_object)},
+                 {"reason", value_if(detail.has_refusal(), refusal_object(detail.refusal()))}});
+  if (detail.private_parts()) {
+    object.insert({{"command", text(spec.command())},
+                   {"arguments", texts(spec.arguments())},
+                   {"warnings", texts(spec.warnings())}});
+  }
+  if (detail.has_environment()) object["environment"] = environment_object(detail.environment());
+  return json::serialize(object);
+}
+
+std::string to_json(const JobRecord& job, const AttemptRecord& attempt) {
+  const Outcome& outcome = attempt.outcome();
+  const Usage& usage = outcome.usage();
+  json::object object{{"id", job.id()},
+                      {"task", value_if(job.spec().has_array(), attempt.id().task())},
+                      {"last_task", value_if(job.spec().has_array(), attempt.last_task())},
+                      {"attempt", attempt.id().number()},
+                      {"decisive", attempt.decisive()},
+                      {"host", text_or_null(attempt.host())},
+                      {"queue", text_or_null(attempt.queue())},
+                      {"slots", attempt.slots()},
+                      {"ending", ending_name(outcome.ending())},
+                      {"exit_status", value_if(outcome.has_exit_status(), outcome.exit_status())},
+                      {"signal", value_if(outcome.signal() != 0, outcome.signal())},
+                      {"cause", text(outcome.cause())},
+                      {"deleted_by", text_or_null(outcome.deleted_by())},
+                      {"started_at", time_or_null(outcome.started_us())},
+                      {"ended_at", time_or_null(outcome.ended_us())},
+                      {"wallclock_s", seconds(wallclock(outcome))},
+                      {"cpu_s", seconds(Duration{usage.user_us() + usage.system_us()})},
+                      {"max_resident_bytes", usage.max_resident_bytes()},
+                      {"max_virtual_bytes", usage.max_virtual_bytes()}};
+  add_request(object, job);
+  return json::serialize(object);
+}
+
+std::string to_json(const ControlResult& result, const std::string& message) {
+  return json::serialize(json::object{{"id", value_if(result.job() != 0, result.job())},
+                                      {"tasks", text_or_null(result.tasks())},
+                                      {"effect", lower_case(ControlResult::Effect_Name(result.effect()))},
+                                      {"message", text(message)}});
+}
+
+std::string to_json(const std::string& folder, const PartIds& pids, const std::optional<wire::ClusterStatus>& status,
+                    const std::string& trouble) {
+  const auto pid = [](const std::optional<int>& id) { return value_if(id.has_value(), id.value_or(0)); };
+  json::object object{
+      {"dir", text(folder)},
+      {"version", NIGHTJAR_VERSION},
+      {"healthy", trouble.empty()},
+      {"trouble", text_or_null(trouble)},
+      {"pids",
+       json::object{{"postgres", pid(pids.postgres)}, {"schedd", pid(pids.schedd)}, {"execd", pid(pids.execd)}}},
+      {"url", nullptr}};
+  if (status) {
+    object.insert({{"jobs", status->jobs()},
+                   {"running_tasks", status->running_tasks()},
+                   {"hosts", array_of(status->hosts(), host_object)}});
+  }
+  if (status && status->has_durability()) {
+    const wire::Durability& durability = status->durability();
+    object["durability"] = json::object{{"fsync", durability.fsync()},
+                                        {"synchronous_commit", durability.synchronous_commit()},
+                                        {"unlogged_tables", durability.unlogged_tables()}};
+  }
+  return json::serialize(object);
+}
+
+void JsonArrayPrinter::add(const std::string& element) {
+  write_out(std::exchange(empty_, false) ? "[\n" : ",\n");
+  write_out(element);
+}
+
+void JsonArrayPrinter::finish() const { write_out(empty_ ? "[]\n" : "\n]\n"); }
+
+}  // namespace nightjar

@@ -1,0 +1,38 @@
+#pragma once
+
+// What `--json` prints. Times are ISO 8601 in UTC. Bytes that are not UTF-8 become U+FFFD.
+
+#include <optional>
+#include <string>
+
+#include "wire/client.pb.h"
+
+namespace nightjar {
+
+struct PartIds {
+  std::optional<int> postgres;
+  std::optional<int> schedd;
+  std::optional<int> execd;
+};
+
+[[nodiscard]] std::string to_json(const JobSpec& spec, const Submitted& submitted);
+[[nodiscard]] std::string to_json(const TaskRow& row);
+[[nodiscard]] std::string to_json(const JobSummary& summary);
+[[nodiscard]] std::string to_json(const JobDetail& detail);
+[[nodiscard]] std::string to_json(const JobRecord& job, const AttemptRecord& attempt);
+[[nodiscard]] std::string to_json(const ControlResult& result, const std::string& message);
+// `trouble` is empty for a healthy cluster.
+[[nodiscard]] std::string to_json(const std::string& folder, const PartIds& pids,
+                                  const std::optional<wire::ClusterStatus>& status, const std::string& trouble);
+
+// Prints an array as its elements come, so that a long one need not be held in memory.
+class JsonArrayPrinter {
+ public:
+  void add(const std::string& element);
+  void finish() const;
+
+ private:
+  bool empty_ = true;
+};
+
+}  // namespace nightjar

@@ -1,0 +1,71 @@
+#include "cli/client/requests.hpp"
+
+#include <map>
+
+#include "core/input_error.hpp"
+#include "core/selector.hpp"
+#include "core/text.hpp"
+
+namespace nightjar {
+
+void for_each_listing(Connection& connection, const List& query, const std::function<void(const Listing&)>& visit) {
+  wire::Request request;
+  *request.mutable_list() = query;
+  do {
+    const wire::Reply reply = connection.ask(request);
+    visit(reply.listing());
+    request.mutable_list()->set_after_job(reply.listing().continue_after());
+  } while (request.list().after_job() != 0);
+}
+
+std::vector<JobDetail> describe_jobs(Connection& connection, const std::vector<JobSelector>& jobs) {
+  wire::Request request;
+  request.mutable_describe()->mutable_jobs()->Assign(jobs.begin(), jobs.end());
+  std::vector<JobDetail> details;
+  do {
+    wire::Reply reply = connection.ask(request);
+    for (JobDetail& detail : *reply.mutable_descriptions()->mutable_jobs()) details.push_back(std::move(detail));
+    request.mutable_describe()->set_after_job(reply.descriptions().continue_after());
+  } while (request.describe().after_job() != 0);
+  return details;
+}
+
+JobDetail describe_job(Connection& connection, const JobSelector& job) {
+  wire::Request request;
+  *request.mutable_describe()->add_jobs() = job;
+  request.mutable_describe()->set_finished_too(true);
+  const wire::Reply reply = connection.ask(request);
+  if (reply.descriptions().jobs().empty()) throw InputError("there has never been a job " + format_selector(job));
+  return reply.descriptions().jobs(0);
+}
+
+void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit) {
+  wire::Request request;
+  *request.mutable_accounting()->mutable_job() = job;
+  for (;;) {
+    const wire::Reply reply = connection.ask(request);
+    std::map<std::uint64_t, const JobRecord*> records;
+    for (const JobRecord& record : reply.accounts().jobs()) records[record.id()] = &record;
+    for (const AttemptRecord& attempt : reply.accounts().attempts()) visit(*records.at(attempt.id().job()), attempt);
+    if (!reply.accounts().has_continue_after()) return;
+    *request.mutable_accounting()->mutable_after() = reply.accounts().continue_after();
+  }
+}
+
+std::vector<JobSummary> watch_jobs(Connection& connection, const std::vector<JobId>& jobs,
+                                   std::optional<Duration> timeout, int interrupt) {
+  wire::Request request;
+  wire::Watch& watch = *request.mutable_watch();
+  for (const JobId job : jobs) watch.add_jobs(raw(job));
+  if (timeout) watch.set_timeout_ms(static_cast<std::uint32_t>(poll_timeout(timeout)));
+  const wire::Reply reply = connection.ask(request, interrupt);
+  return {reply.summaries().jobs().begin(), reply.summaries().jobs().end()};
+}
+
+JobSelector selector_of(JobId job) {
+  JobSelector selector;
+  selector.set_id(raw(job));
+  return selector;
+}
+
+}  // namespace nightjar

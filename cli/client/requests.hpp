@@ -1,0 +1,30 @@
+#pragma once
+
+// Questions to schedd, with the paging of long answers done.
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "cli/client/connection.hpp"
+#include "core/ids.hpp"
+
+namespace nightjar {
+
+void for_each_listing(Connection& connection, const List& query, const std::function<void(const Listing&)>& visit);
+
+// Unfinished jobs only.
+[[nodiscard]] std::vector<JobDetail> describe_jobs(Connection& connection, const std::vector<JobSelector>& jobs);
+// Finished or not. Throws InputError if there has never been such a job.
+[[nodiscard]] JobDetail describe_job(Connection& connection, const JobSelector& job);
+
+using AttemptVisitor = std::function<void(const JobRecord&, const AttemptRecord&)>;
+void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit);
+
+// Returns when all have finished, one has a task in error, or the time is up. Unknown ids are left out.
+[[nodiscard]] std::vector<JobSummary> watch_jobs(Connection& connection, const std::vector<JobId>& jobs,
+                                                 std::optional<Duration> timeout, int interrupt = -1);
+
+[[nodiscard]] JobSelector selector_of(JobId job);
+
+}  // namespace nightjar

@@ -1,0 +1,106 @@
+#include "cli/q/job_description.hpp"
+
+#include "core/limits.hpp"
+#include "core/refusal.hpp"
+#include "core/task_set.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace nightjar {
+namespace {
+
+class Block {
+ public:
+  // A line with no value is left out.
+  void line(std::string_view key, std::string_view value) {
+    if (!value.empty()) append(text_, "{:<27} {}\n", formatted("{}:", key), printable(value));
+  }
+  void line_if(bool present, std::string_view key, std::string_view value) { line(key, present ? value : ""); }
+  void path(std::string_view key, const std::string& value) { line_if(!value.empty(), key, "NONE:NONE:" + value); }
+  [[nodiscard]] std::string text() && { return std::move(text_); }
+
+ private:
+  std::string text_{record_rule};
+};
+
+std::string date(std::int64_t microseconds) { return format_local_time(time_of(microseconds), record_time_format); }
+
+void describe_submitter(Block& block, const JobDetail& detail) {
+  const JobRecord& job = detail.record();
+  block.line("job_number", std::to_string(job.id()));
+  block.line_if(!job.spec().binary(), "exec_file", formatted("job_scripts/{}", job.id()));
+  block.line("submission_time", date(job.submitted_us()));
+  block.line("owner", job.owner().name());
+  block.line("uid", std::to_string(job.owner().uid()));
+  block.line("group", job.owner().group_name());
+  block.line("gid", std::to_string(job.owner().gid()));
+  for (const std::string_view entry : detail.environment().submitter()) {
+    const std::string name = lower_case(entry.substr(0, entry.find('=')));
+    block.line(name == "sge_o_logname" ? "sge_o_log_name" : printable(name), entry.substr(entry.find('=') + 1));
+  }
+  block.line("sge_o_workdir", job.spec().submit_directory());
+}
+
+void describe_request(Block& block, const JobDetail& detail) {
+  const JobSpec& spec = detail.record().spec();
+  const Needs& needs = spec.needs();
+  block.line_if(spec.start_after_us() != 0, "execution_time", date(spec.start_after_us()));
+  block.line("account", spec.account().empty() ? "sge" : spec.account());
+  block.line("cwd", spec.directory());
+  block.path("stderr_path_list", spec.stderr_path());
+  block.line_if(spec.join_streams(), "merge", "y");
+  block.line("hard resource_list", resource_list(needs));
+  block.line("notify", "FALSE");
+  block.line("job_name", spec.name());
+  block.path("stdout_path_list", spec.stdout_path());
+  block.path("stdin_path_list", spec.stdin_path());
+  block.line_if(spec.priority() != 0, "priority", std::to_string(spec.priority()));
+  block.line("jobshare", "0");
+  block.line("hard_queue_list", join(needs.queues(), ","));
+  block.line_if(spec.has_rerunnable(), "restart", spec.rerunnable() ? "y" : "n");
+  block.line_if(!spec.shell().empty(), "shell_list", "NONE:" + spec.shell());
+  auto variables = detail.environment().exported();
+  variables.MergeFrom(detail.environment().named());
+  block.line("env_list", join(variables, ","));
+  block.line("job_args", join(spec.arguments(), ","));
+  block.line("script_file", spec.command());
+  block.line_if(!needs.parallel_environment().empty(), "parallel environment",
+                formatted("{} range: {}", needs.parallel_environment(), slot_range(needs)));
+  block.line("jid_predecessor_list (req)", join(spec.after_end(), ","));
+  block.line("jid_predecessor_list", join(detail.predecessors(), ","));
+  block.line("jid_successor_list", join(detail.successors(), ","));
+  block.line("after_ok", join(spec.after_ok(), ","));
+  block.line("after_fail", join(spec.after_fail(), ","));
+  block.line_if(spec.retries() != 0, "retries", std::to_string(spec.retries()));
+  block.line_if(spec.has_array(), "job-array tasks", format_task_range(spec.array()));
+  block.line_if(spec.max_running() != 0, "maximum concurrency", std::to_string(spec.max_running()));
+}
+
+}  // namespace
+
+std::string job_description(const JobDetail& detail) {
+  Block block;
+  describe_submitter(block, detail);
+  describe_request(block, detail);
+  for (const TaskError& error : detail.errors())
+    block.line(formatted("error reason {:>10}", error.task()), error.message());
+  for (const std::string& warning : detail.record().spec().warnings()) block.line("warning", warning);
+  block.line_if(detail.has_refusal(), "scheduling info", describe(detail.refusal()));
+  return std::move(block).text();
+}
+
+std::string resource_list(const Needs& needs) {
+  std::string list;
+  for (const ResourceRequest& request : needs.resources()) {
+    append(list, "{}{}={}", list.empty() ? "" : ",", request.name(), request.value());
+  }
+  return list;
+}
+
+std::string slot_range(const Needs& needs) {
+  if (needs.max_slots() == needs.min_slots()) return std::to_string(needs.min_slots());
+  return formatted("{}-{}", needs.min_slots(),
+                   needs.max_slots() == limits::slots ? "" : std::to_string(needs.max_slots()));
+}
+
+}  // namespace nightjar

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/requests.pb.h"
+
+namespace nightjar {
+
+inline constexpr std::string_view record_rule = "==============================================================\n";
+inline constexpr const char* record_time_format = "%a %b %e %H:%M:%S %Y";
+
+// The block that `qstat -j` prints.
+[[nodiscard]] std::string job_description(const JobDetail& detail);
+// "h_rt=60,h_vmem=1G".
+[[nodiscard]] std::string resource_list(const Needs& needs);
+// "4", "2-16" or "2-".
+[[nodiscard]] std::string slot_range(const Needs& needs);
+
+}  // namespace nightjar

@@ -1,0 +1,88 @@
+#include "cli/tool/folder_setup.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <boost/filesystem/operations.hpp>
+
+#include "cli/tool/invocation.hpp"
+#include "core/text.hpp"
+#include "wire/spawn.hpp"
+
+namespace nightjar {
+namespace {
+
+namespace fs = boost::filesystem;
+
+// The kernel is asked, as the account itself, so that access control lists count too.
+bool can_enter(const Account& account, const std::string& path) {
+  return run_to_end({.program = "/usr/bin/test", .arguments = {"-x", path}, .before_exec = [&] { become(account); }});
+}
+
+void require_reachable(const fs::path& path, const ClusterFolder& folder, const Account& account) {
+  if (path == path.root_path() || (fs::exists(path) && can_enter(account, path.string()))) return;
+  require_reachable(path.parent_path(), folder, account);
+  if (!fs::exists(path)) return;
+  throw std::runtime_error(formatted(
+      "the account {} must be able to reach {}, but cannot enter {}; choose another --dir, or run chmod o+x {}",
+      account.name, folder.path(), path.string(), shell_word(path.string())));
+}
+
+void make_folder(const std::string& path, mode_t mode) {
+  if (mkdir(path.c_str(), mode) < 0 && errno != EEXIST) throw_errno(path);
+}
+
+}  // namespace
+
+void act_as_owner(const ClusterFolder& folder) {
+  struct stat status{};
+  if (lstat(folder.settings().c_str(), &status) < 0 || status.st_uid == geteuid()) return;
+  const auto owner = find_account(status.st_uid);
+  if (geteuid() != 0 || !owner) {
+    throw std::runtime_error(formatted("the cluster at {} belongs to {}", folder.path(),
+                                       owner ? owner->name : std::to_string(status.st_uid)));
+  }
+  become(*owner);
+}
+
+std::optional<Account> unprivileged_account() {
+  if (geteuid() != 0) return std::nullopt;
+  if (auto account = find_account(service_account)) return account;
+  // If this fails because another `up` has just done the same, the account is there all the same.
+  std::ignore =
+      run_to_end({.program = "/usr/sbin/useradd",
+                  .arguments = {"--system", "--user-group", "--no-create-home", "--home-dir=/nonexistent",
+                                "--shell=/usr/sbin/nologin", "--comment=Nightjar scheduler", service_account}});
+  if (auto account = find_account(service_account)) return account;
+  throw std::runtime_error(formatted("cannot create the system account {}", service_account));
+}
+
+void prepare_folder(const ClusterFolder& folder, const std::optional<Account>& account) {
+  umask(022);
+  const fs::path path = folder.path();
+  if (account) require_reachable(path.parent_path(), folder, *account);
+  fs::create_directories(path);
+  struct stat status{};
+  checked(stat(path.c_str(), &status), folder.path());
+  const mode_t mode = account ? 0755 : 0700;
+  const bool unused = fs::is_empty(path) && (status.st_mode & S_ISVTX) == 0;
+  if (unused && status.st_uid == geteuid()) {
+    checked(chmod(path.c_str(), mode), folder.path());
+  } else if (account && (status.st_uid != 0 || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)) {
+    throw std::runtime_error(formatted(
+        "{} would decide what root runs, so it must belong to root and be writable by nobody else", folder.path()));
+  }
+  if (account) require_reachable(path, folder, *account);
+  make_folder(folder.path() + "/run", mode);
+  make_folder(folder.path() + "/log", 0700);
+  make_folder(folder.shepherds(), 0700);
+}
+
+Fd lock_management(const ClusterFolder& folder) {
+  Fd lock = open_file(folder.lock_file("up"), O_WRONLY | O_CREAT);
+  checked(lockf(lock.get(), F_LOCK, 0), "lock");
+  return lock;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,109 @@
+// Reads a job's output files with the caller's own rights, so it can show nothing that `cat` could not.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
+#include "cli/tool/subcommands.hpp"
+#include "core/input_error.hpp"
+#include "core/job_files.hpp"
+#include "core/selector.hpp"
+#include "core/task_set.hpp"
+#include "wire/accounts.hpp"
+
+namespace nightjar {
+namespace {
+
+// Appends by other hosts to a shared file raise no event here, so following has to look again.
+constexpr Duration between_looks = std::chrono::milliseconds(100);
+
+class LogPrinter {
+ public:
+  LogPrinter(JobRecord job, bool with_headings) : job_(std::move(job)), with_headings_(with_headings) {
+    if (const auto owner = find_account(job_.owner().uid())) home_ = owner->home;
+  }
+
+  // Prints what is new in the task's files, each to the stream that it came from.
+  void print_task(TaskNumber task, const std::string& host) {
+    for (const Stream stream : {Stream::output, Stream::error}) {
+      const StreamFile file = stream_file({job_, task, host, home_}, stream);
+      const bool is_folder = file_exists(file.path + "/.");
+      print_file(is_folder ? path_from(file.path, file.default_name) : file.path,
+                 stream == Stream::output || job_.spec().join_streams() ? write_out : write_err);
+    }
+  }
+
+  [[nodiscard]] bool found_any() const { return !offsets_.empty(); }
+
+ private:
+  void print_file(const std::string& path, void (*write)(std::string_view)) {
+    const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    if (!file && errno != ENOENT) throw_errno(printable(path));
+    if (struct stat status{}; !file || fstat(file.get(), &status) < 0 || !S_ISREG(status.st_mode)) return;
+    off_t& offset = offsets_[path];
+    lseek(file.get(), offset, SEEK_SET);
+    constexpr std::size_t piece_bytes = 1U << 20U;
+    for (std::string piece; !(piece = read_all(file.get(), piece_bytes)).empty();) {
+      if (with_headings_ && std::exchange(last_path_, path) != path) write(formatted("==> {} <==\n", printable(path)));
+      write(piece);
+      offset += static_cast<off_t>(piece.size());
+    }
+  }
+
+  JobRecord job_;
+  bool with_headings_;
+  std::string home_;
+  std::string last_path_;
+  std::map<std::string, off_t> offsets_;
+};
+
+// Prints the open tasks that have been started, and returns those that are still open.
+TaskSet print_round(Connection& connection, const JobDetail& job, const TaskSet& open, LogPrinter& printer) {
+  const ArrayShape shape(job.record().spec());
+  TaskSet still_open = open;
+  for (const auto [first, last] : open.runs()) {
+    JobSelector selector = selector_of(JobId{job.record().id()});
+    *selector.mutable_tasks() = parse_task_range(formatted("{}-{}", shape.number_at(first), shape.number_at(last)));
+    for_each_attempt(connection, selector, [&](const JobRecord&, const AttemptRecord& attempt) {
+      if (attempt.outcome().started_us() != 0) printer.print_task(attempt.id().task(), attempt.host());
+      if (!attempt.decisive()) return;
+      still_open = still_open - TaskSet(shape.position_of(attempt.id().task()), shape.position_of(attempt.last_task()));
+    });
+  }
+  for (const TaskRow& row : job.rows()) {
+    const TaskNumber task = parse_number<TaskNumber>(row.tasks()).value_or(shape.number_at(0));
+    if (!row.host().empty() && still_open.contains(shape.position_of(task))) printer.print_task(task, row.host());
+  }
+  flush_out();
+  return still_open;
+}
+
+}  // namespace
+
+int run_logs(const Invocation& invocation) {
+  Connection connection(invocation.folder_to_use());
+  const JobSelector selector = parse_selector(invocation.only_operand("job"));
+  JobDetail job = describe_job(connection, selector);
+  const JobId id{job.record().id()};
+  if (!job.private_parts()) throw InputError(formatted("job {} is not yours", raw(id)));
+  const ArrayShape shape(job.record().spec());
+  TaskSet open = selector.has_tasks() ? shape.select(selector.tasks()) : shape.all();
+  if (open.empty()) throw InputError(formatted("job {} has no such task", raw(id)));
+
+  LogPrinter printer(job.record(), open.size() > 1);
+  while (!(open = print_round(connection, job, open, printer)).empty() && invocation.has("follow")) {
+    if (job.summary().in_error() > 0) {
+      throw InputError(formatted("job {} is in error: {}", raw(id), printable(job.summary().trouble())));
+    }
+    std::ignore = watch_jobs(connection, {id}, between_looks);
+    job = describe_job(connection, selector_of(id));
+  }
+  if (!printer.found_any()) complain("nightjar: job {0} has no output file; see `nightjar why {0}`\n", raw(id));
+  return 0;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,92 @@
+// The commands that look at a cluster without changing it: env, status and sql.
+
+#include <unistd.h>
+
+#include "cli/client/connection.hpp"
+#include "cli/client/json.hpp"
+#include "cli/client/output.hpp"
+#include "cli/tool/folder_setup.hpp"
+#include "cli/tool/postgres.hpp"
+#include "cli/tool/subcommands.hpp"
+#include "wire/settings.hpp"
+
+namespace nightjar {
+namespace {
+
+std::optional<int> pid_of(const Part& part) {
+  const auto process = part.running();
+  return process ? std::optional(process->pid) : std::nullopt;
+}
+
+std::string trouble_with(const wire::ClusterStatus& status) {
+  for (const wire::HostStatus& host : status.hosts()) {
+    if (!host.connected())
+      return formatted("the host {} is not connected; `nightjar up` brings it back", host.facts().name());
+    if (!host.fault().empty()) return formatted("the host {} is set aside: {}", host.facts().name(), host.fault());
+  }
+  return "";
+}
+
+void print_status(const ClusterFolder& folder, const PartIds& pids, const wire::ClusterStatus& status) {
+  const auto shown = [](const std::optional<int>& pid) { return pid ? std::to_string(*pid) : "-"; };
+  print("cluster     {}\n", folder.path());
+  print("pids        postgres {}, schedd {}, execd {}\n", shown(pids.postgres), shown(pids.schedd), shown(pids.execd));
+  print("work        {}, {} running\n", counted(status.jobs(), "unfinished job"),
+        counted(status.running_tasks(), "task"));
+  for (const wire::HostStatus& host : status.hosts()) {
+    print("host        {}: {} of {} used, {} of memory\n", host.facts().name(), host.used_slots(),
+          counted(host.facts().slots(), "slot"), format_bytes(static_cast<Bytes>(host.facts().memory_bytes())));
+  }
+  if (!status.has_durability()) return;
+  print("durability  fsync {}, synchronous_commit {}, {}\n", status.durability().fsync(),
+        status.durability().synchronous_commit(), counted(status.durability().unlogged_tables(), "unlogged table"));
+}
+
+}  // namespace
+
+int run_env(const Invocation& invocation) {
+  const std::string folder = shell_word(invocation.folder_to_use().path());
+  const std::string programs = program_folder();
+  print("export PATH={}:\"$PATH\"\n", shell_word(programs));
+  print("export NIGHTJAR_DIR={0}\nexport SGE_ROOT={0}\nexport SGE_CELL=default\n", folder);
+  print("export DRMAA_LIBRARY_PATH={}\n", shell_word(absolute_path(programs + "/../lib/libdrmaa.so")));
+  return 0;
+}
+
+int run_status(const Invocation& invocation) {
+  const ClusterFolder folder = invocation.folder_to_use();
+  const Parts parts(folder);
+  const PartIds pids{pid_of(parts.postgres), pid_of(parts.schedd), pid_of(parts.execd)};
+  std::optional<wire::ClusterStatus> status;
+  std::string trouble;
+  try {
+    wire::Request request;
+    request.mutable_status();
+    status = Connection(folder, std::chrono::seconds(1)).ask(request).status();
+    trouble = trouble_with(*status);
+  } catch (const Unreachable& error) {
+    trouble = error.what();
+  }
+  if (invocation.has("json")) {
+    print("{}\n", to_json(folder.path(), pids, status, trouble));
+  } else if (status) {
+    print_status(folder, pids, *status);
+  }
+  if (!trouble.empty()) complain("nightjar: {}\n", trouble);
+  return trouble.empty() ? 0 : 1;
+}
+
+int run_sql(const Invocation& invocation) {
+  const ClusterFolder folder = invocation.folder_to_manage();
+  act_as_owner(folder);
+  const DatabaseAddress address(folder, load_settings(folder));
+  const std::string psql = postgres_program(folder, "psql");
+  const std::string query = join(invocation.operands(), " ");
+  std::vector<const char*> words{psql.c_str(), "--dbname", address.text().c_str()};
+  if (!query.empty()) words.insert(words.end(), {"--command", query.c_str()});
+  words.push_back(nullptr);
+  execv(psql.c_str(), const_cast<char* const*>(words.data()));
+  throw_errno(psql);
+}
+
+}  // namespace nightjar

@@ -1,0 +1,88 @@
+#include "cli/client/json.hpp"
+#include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
+#include "cli/tool/subcommands.hpp"
+#include "core/outcome.hpp"
+#include "core/refusal.hpp"
+#include "core/resources.hpp"
+#include "core/selector.hpp"
+
+namespace nightjar {
+namespace {
+
+std::string verdict_of(const JobDetail& job) {
+  const JobSummary& summary = job.summary();
+  if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed: " + summary.trouble();
+  if (summary.running() == 0) return job.has_refusal() ? "is waiting: " + describe(job.refusal()) : "is about to start";
+  if (job.has_refusal()) return "is running, and more of it is waiting: " + describe(job.refusal());
+  const TaskRow& row = job.rows(0);
+  return formatted("is {} on {}, since {}", row.state().starts_with('d') ? "being deleted" : "running", row.host(),
+                   format_local_time(time_of(row.since_us())));
+}
+
+void print_tasks(const JobSummary& summary) {
+  const auto waiting =
+      summary.tasks() - summary.succeeded() - summary.failed() - summary.running() - summary.in_error();
+  std::vector<std::string> counts;
+  for (const auto& [count, word] : {std::pair(summary.succeeded(), "succeeded"), std::pair(summary.failed(), "failed"),
+                                    std::pair(summary.running(), "running"), std::pair(summary.in_error(), "in error"),
+                                    std::pair(waiting, "waiting")}) {
+    if (count > 0) counts.push_back(formatted("{} {}", count, word));
+  }
+  print("Tasks: {}\n", join(counts, ", "));
+}
+
+void print_request(const JobRecord& job) {
+  const Demand demand = demand_of(job.spec().needs());
+  std::vector<std::string> parts{counted(demand.min_slots, "slot") +
+                                 (demand.max_slots > demand.min_slots ? " or more" : "")};
+  if (demand.memory > 0 && demand.min_slots > 1) {
+    parts.push_back(formatted("{} of memory for each slot, so {} in all", format_bytes(demand.memory),
+                              format_bytes(for_slots(demand.memory, demand.min_slots))));
+  } else if (demand.memory > 0) {
+    parts.push_back(format_bytes(demand.memory) + " of memory");
+  }
+  if (demand.runtime) parts.push_back("at most " + format_duration(*demand.runtime));
+  print("Request: {}\n", join(parts, "; "));
+}
+
+void print_attempt(const JobRecord& job, const AttemptRecord& attempt) {
+  const Outcome& outcome = attempt.outcome();
+  std::string line = attempt.id().number() == 0 ? "Outcome" : formatted("Attempt {}", attempt.id().number());
+  if (job.spec().has_array()) append(line, " of task {}", attempt.id().task());
+  if (attempt.last_task() != attempt.id().task()) append(line, " to {}", attempt.last_task());
+  append(line, ": {}", printable(outcome.cause()));
+  if (outcome.has_exit_status()) {
+    const Usage& usage = outcome.usage();
+    append(line, " (ran {} on {}, with {} of CPU and {} of memory at most)", format_duration(wallclock(outcome)),
+           attempt.host(), format_duration(Duration{usage.user_us() + usage.system_us()}),
+           format_bytes(static_cast<Bytes>(usage.max_resident_bytes())));
+  }
+  print("{}\n", line);
+}
+
+}  // namespace
+
+int run_why(const Invocation& invocation) {
+  Connection connection(invocation.folder_to_use());
+  JobSelector selector = parse_selector(invocation.only_operand("job"));
+  const JobDetail job = describe_job(connection, selector);
+  if (invocation.has("json")) {
+    print("{}\n", to_json(job));
+    return 0;
+  }
+  const JobSpec& spec = job.record().spec();
+  print("Job {} ({}) {}.\n", job.record().id(), spec.name(), printable(verdict_of(job)));
+  if (job.has_refusal() && !remedy(job.refusal()).empty()) print("{}\n", remedy(job.refusal()));
+  if (spec.has_array()) print_tasks(job.summary());
+  print_request(job.record());
+  if (!spec.has_array() || selector.has_tasks()) {
+    selector.clear_name();
+    selector.set_id(job.record().id());
+    for_each_attempt(connection, selector, print_attempt);
+  }
+  for (const std::string& warning : spec.warnings()) print("Warning: {}\n", printable(warning));
+  return 0;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,48 @@
+# How Nightjar's libraries, programs and message schemas are declared.
+
+function(nightjar_compile_options target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+    -fno-semantic-interposition -fstack-protector-strong $<$<BOOL:${NIGHTJAR_WERROR}>:-Werror>)
+endfunction()
+
+# nightjar_library(NAME SOURCES file... USES target...)
+function(nightjar_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC ${arg_USES})
+  nightjar_compile_options(${name})
+endfunction()
+
+# nightjar_program(NAME [LEAN] SOURCES file... USES target...)
+# A LEAN program is started or forked once for each job, so it must not pay for shared libraries.
+function(nightjar_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "LEAN" "" "SOURCES;USES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_USES})
+  target_link_options(${name} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
+  if(arg_LEAN AND NIGHTJAR_STATIC)
+    target_link_options(${name} PRIVATE -static-pie)
+  endif()
+  nightjar_compile_options(${name})
+  install(TARGETS ${name})
+endfunction()
+
+# nightjar_messages(NAME FILE.proto... [USES target...])
+function(nightjar_messages name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
+  set(generated ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${generated})
+  add_library(${name} STATIC)
+  foreach(schema ${arg_UNPARSED_ARGUMENTS})
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${schema})
+    string(REGEX REPLACE "proto$" "pb" stem ${generated}/${path})
+    add_custom_command(OUTPUT ${stem}.cc ${stem}.h DEPENDS ${schema}
+      COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out ${generated} ${path})
+    target_sources(${name} PRIVATE ${stem}.cc)
+  endforeach()
+  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections -fno-semantic-interposition)
+  target_include_directories(${name} SYSTEM PUBLIC ${generated})
+  target_link_libraries(${name} PUBLIC protobuf::libprotobuf-lite ${arg_USES})
+endfunction()

@@ -1,0 +1,77 @@
+#pragma once
+
+// What passes between the engine and the store: the changes of one commit, and the state that they add up to.
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ids.hpp"
+#include "core/job.pb.h"
+#include "core/units.hpp"
+
+namespace nightjar {
+
+// A script or a serialised Environment, kept once however many jobs have it.
+struct Blob {
+  std::string hash;
+  std::string content;
+};
+using SharedBlob = std::shared_ptr<const Blob>;
+
+// The answer given to a request, by which its repeat is recognised.
+struct Receipt {
+  UserId user{};
+  std::string key;
+  Time at;
+  std::string reply;
+};
+
+struct Event {
+  Time at;
+  std::string kind;
+  std::string actor;
+  std::optional<JobId> job;
+  std::string detail;
+};
+
+// In the maps, the last word on a key wins, and an empty value removes it.
+struct Changes {
+  std::vector<SharedBlob> blobs;
+  std::vector<JobRecord> jobs;
+  std::map<JobId, std::optional<JobProgress>> progress;
+  std::map<TaskKey, std::optional<TaskPast>> pasts;
+  std::map<AttemptKey, std::optional<LiveAttempt>> live_attempts;
+  std::vector<AttemptRecord> attempts;
+  std::vector<JobSummary> results;
+  std::map<std::string, HostFacts> hosts;
+  std::vector<Event> events;
+  std::vector<Receipt> receipts;
+  std::optional<Time> drop_receipts_before;
+
+  [[nodiscard]] bool empty() const {
+    return blobs.empty() && jobs.empty() && progress.empty() && pasts.empty() && live_attempts.empty() &&
+           attempts.empty() && results.empty() && hosts.empty() && events.empty() && receipts.empty() &&
+           !drop_receipts_before;
+  }
+};
+
+// All that the engine needs in order to carry on. History is not part of it.
+struct Snapshot {
+  struct Job {
+    std::string record;  // A serialised JobRecord.
+    JobProgress progress;
+  };
+
+  JobId last_job{};
+  std::vector<Job> jobs;  // By ascending id.
+  std::vector<Blob> blobs;
+  std::map<TaskKey, TaskPast> pasts;
+  std::vector<LiveAttempt> live_attempts;
+  std::vector<HostFacts> hosts;
+  std::vector<Receipt> receipts;  // Oldest first.
+};
+
+}  // namespace nightjar

@@ -1,0 +1,27 @@
+#pragma once
+
+// Bounds on users' input, each well above real use. docs/submitting.md lists them.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace nightjar::limits {
+
+inline constexpr std::size_t script_bytes = 16U << 20U;
+inline constexpr std::size_t environment_bytes = 1U << 20U;
+inline constexpr std::size_t spec_bytes = 1U << 20U;
+inline constexpr std::size_t word_bytes = (128U << 10U) - 1;  // Linux's bound on one argument or variable.
+inline constexpr std::size_t name_bytes = 512;
+inline constexpr std::size_t dependencies = 100'000;
+inline constexpr std::size_t jobs_named = 250'000;
+inline constexpr std::size_t name_patterns = 100;  // Each costs a look at every job.
+inline constexpr std::size_t resource_requests = 256;
+inline constexpr std::size_t option_files = 100;
+inline constexpr std::uint32_t task_number = 2'147'483'647;
+inline constexpr std::uint32_t separate_tasks = 100'000;  // Picked by one stepped range.
+inline constexpr std::uint32_t slots = 10'000'000;
+inline constexpr std::uint32_t retries = 1000;
+inline constexpr int min_priority = -1023;
+inline constexpr int max_priority = 1024;
+
+}  // namespace nightjar::limits

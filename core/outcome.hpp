@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "core/run.pb.h"
+#include "core/units.hpp"
+
+namespace nightjar {
+
+// Grid Engine's conventions for a script's exit status.
+inline constexpr std::uint32_t exit_to_rerun = 99;
+inline constexpr std::uint32_t exit_to_park = 100;
+
+// An outcome with no exit status or usage.
+[[nodiscard]] Outcome make_outcome(Ending ending, std::string cause, Time now);
+
+[[nodiscard]] bool is_success(const Outcome& outcome);
+[[nodiscard]] Duration wallclock(const Outcome& outcome);
+// "over_time": the spelling in the database and in JSON.
+[[nodiscard]] std::string ending_name(Ending ending);
+[[nodiscard]] Ending ending_named(const std::string& name);
+// "SIGKILL".
+[[nodiscard]] std::string signal_name(int signal);
+
+}  // namespace nightjar

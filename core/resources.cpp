@@ -1,0 +1,137 @@
+#include "core/resources.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/input_error.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+
+namespace nightjar {
+namespace {
+
+bool has_memory(const std::string& wanted, const HostFacts& host) {
+  return parse_bytes(wanted) <= static_cast<Bytes>(host.memory_bytes());
+}
+
+std::string memory_of(const HostFacts& host) { return format_bytes(static_cast<Bytes>(host.memory_bytes())); }
+
+const std::vector<Resource>& resources() {
+  static const std::vector<Resource> table{
+      {"h_rt", "h_rt", ValueType::time},
+      {"mem_free", "mf", ValueType::memory},
+      {"h_rss", "h_rss", ValueType::memory},
+      {"h_vmem", "h_vmem", ValueType::memory},
+      {"mem_total", "mt", ValueType::memory, has_memory, memory_of},
+      {"virtual_free", "vf", ValueType::memory, has_memory, memory_of},
+      {"arch", "a", ValueType::pattern,
+       [](const std::string& wanted, const HostFacts& host) { return matches_expression(wanted, host.arch()); },
+       [](const HostFacts& host) { return host.arch(); }},
+      {"hostname", "h", ValueType::pattern,
+       [](const std::string& wanted, const HostFacts& host) { return matches_expression(wanted, host.name()); },
+       [](const HostFacts& host) { return host.name(); }},
+      {"num_proc", "p", ValueType::count,
+       [](const std::string& wanted, const HostFacts& host) {
+         return parse_number<std::uint32_t>(wanted) == host.processors();
+       },
+       [](const HostFacts& host) { return std::to_string(host.processors()); }},
+  };
+  return table;
+}
+
+bool is_unlimited(const std::string& value) { return lower_case(value) == "infinity"; }
+
+const Resource& known_resource(const std::string& name, const std::string& subject) {
+  if (const Resource* resource = find_resource(name)) return *resource;
+  if (name == "slots" || name == "s") {
+    throw InputError("use parallel environments instead of requesting slots explicitly: -pe smp N", subject);
+  }
+  std::vector<std::string> names;
+  for (const Resource& resource : resources()) names.push_back(resource.name);
+  throw InputError(formatted("unknown resource {}{}", cited(name), suggestion(name, names)), subject);
+}
+
+std::string normal_value(const Resource& resource, const std::string& value, const std::string& subject,
+                         std::vector<std::string>& warnings) {
+  const auto refuse = [&](std::string_view kind, std::string_view examples) {
+    return InputError(formatted("attribute \"{}\" is not a {} value: {}; write it like {}", resource.name, kind,
+                                cited(value), examples),
+                      subject);
+  };
+  if (value.empty()) throw InputError(formatted("attribute \"{0}\" needs a value: {0}=VALUE", resource.name), subject);
+  if (resource.is_met == nullptr && is_unlimited(value)) return "INFINITY";
+  if (resource.type == ValueType::time) {
+    const auto duration = parse_duration(value);
+    if (!duration || *duration <= Duration::zero()) throw refuse("time", "90 (seconds), 1:30:00 or 90m");
+    return std::to_string(std::chrono::ceil<std::chrono::seconds>(*duration).count());
+  }
+  if (resource.type == ValueType::memory) {
+    const auto bytes = parse_bytes(value);
+    if (!bytes) throw refuse("memory", "500M or 2G");
+    if (*bytes > 0 && *bytes < (1 << 20) && value.find_first_not_of("0123456789.") == std::string::npos) {
+      warnings.push_back(formatted("{0}={1} means {1} bytes; write {1}M or {1}G for more", resource.name, value));
+    }
+  }
+  if (resource.type == ValueType::count && !parse_number<std::uint32_t>(value)) throw refuse("whole", "4");
+  return value;
+}
+
+}  // namespace
+
+const Resource* find_resource(const std::string& name) {
+  const auto found = std::ranges::find_if(
+      resources(), [&](const Resource& resource) { return resource.name == name || resource.shortcut == name; });
+  return found == resources().end() ? nullptr : &*found;
+}
+
+void normalise_resources(Needs& needs, std::vector<std::string>& warnings) {
+  if (static_cast<std::size_t>(needs.resources_size()) > limits::resource_requests) {
+    throw InputError(formatted("a job may request at most {} resources", limits::resource_requests));
+  }
+  for (ResourceRequest& request : *needs.mutable_resources()) {
+    const std::string subject = "-l " + request.name();
+    const Resource& resource = known_resource(request.name(), subject);
+    request.set_value(normal_value(resource, request.value(), subject, warnings));
+    request.set_name(resource.name);
+  }
+}
+
+Demand demand_of(const Needs& needs) {
+  Demand demand;
+  demand.min_slots = std::max(1U, needs.min_slots());
+  demand.max_slots = std::max(demand.min_slots, needs.max_slots());
+  demand.queues.assign(needs.queues().begin(), needs.queues().end());
+  for (const ResourceRequest& request : needs.resources()) {
+    const Resource* resource = find_resource(request.name());
+    if (resource == nullptr) continue;
+    if (resource->is_met != nullptr) {
+      demand.attributes.push_back({resource, request.value()});
+    } else if (resource->type == ValueType::time) {
+      demand.runtime = parse_duration(request.value());
+    } else {
+      const Bytes bytes = parse_bytes(request.value()).value_or(0);
+      demand.memory = std::max(demand.memory, bytes);
+      if (resource->name == "h_rss") demand.resident_limit = bytes;
+      if (resource->name == "h_vmem") demand.address_space_limit = bytes;
+    }
+  }
+  return demand;
+}
+
+Bytes for_slots(Bytes each, std::uint32_t slots) {
+  Bytes total = 0;
+  return __builtin_mul_overflow(each, slots, &total) ? std::numeric_limits<Bytes>::max() : total;
+}
+
+bool matches_expression(const std::string& expression, const std::string& value) {
+  const std::string subject = lower_case(value);
+  const auto holds = [&](std::string_view term) {
+    term = trim(term);
+    const bool negated = term.starts_with('!');
+    return matches(lower_case(term.substr(negated ? 1 : 0)), subject) != negated;
+  };
+  return std::ranges::any_of(split(expression, '|'),
+                             [&](std::string_view terms) { return std::ranges::all_of(split(terms, '&'), holds); });
+}
+
+}  // namespace nightjar

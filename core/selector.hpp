@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/requests.pb.h"
+
+namespace nightjar {
+
+// An all-digit word is an id, ID.TASKS picks tasks, and anything else is a name or pattern. Throws InputError.
+[[nodiscard]] JobSelector parse_selector(std::string_view word);
+// A comma list of those.
+[[nodiscard]] std::vector<JobSelector> parse_selectors(std::string_view list);
+// Throws InputError if there are more than one request may have.
+void check_selectors(const google::protobuf::RepeatedPtrField<JobSelector>& selectors);
+// The id or name, without tasks.
+[[nodiscard]] std::string format_selector(const JobSelector& selector);
+
+}  // namespace nightjar

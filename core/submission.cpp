@@ -1,0 +1,151 @@
+#include "core/submission.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/limits.hpp"
+#include "core/option_words.hpp"
+#include "core/script.hpp"
+#include "core/task_set.hpp"
+#include "core/text.hpp"
+
+namespace nightjar {
+namespace {
+
+using Kind = OptionError::Kind;
+
+void apply_settings(const OptionReader& reader, const SubmitContext& context, Draft& draft) {
+  for (const Setting& setting : reader.settings()) {
+    if (setting.option->name == "-clear") {
+      draft = {};
+      continue;
+    }
+    try {
+      setting.option->apply({draft, draft.spec, context, setting.values, setting.place});
+    } catch (const InputError& error) {
+      throw OptionError(Kind::value, setting.place, formatted("{}: {}", setting.option->name, error.what()));
+    }
+    if (!setting.place.empty() || !draft.places.empty())
+      draft.places[std::string(setting.option->name)] = setting.place;
+  }
+}
+
+Draft draft_from(std::initializer_list<const OptionReader*> readers, const SubmitContext& context) {
+  Draft draft;
+  for (const OptionReader* reader : readers) apply_settings(*reader, context, draft);
+  return draft;
+}
+
+std::string read_script(const std::string& path, const std::string& origin, const SubmitContext& context) {
+  auto text = context.read(path);
+  if (!text) throw OptionError(Kind::unreadable, "", formatted("error opening {}: No such file or directory", origin));
+  if (path.empty() && text->empty()) {
+    throw OptionError(Kind::no_script, "", "no input read from stdin; name a script, or see qsub --help");
+  }
+  return clean_script(std::move(*text), origin);
+}
+
+std::string default_name(std::string_view command, bool binary) {
+  if (binary) command = trim(command).substr(0, trim(command).find_first_of(" \t\n"));
+  const auto base = command.substr(command.rfind('/') + 1);
+  return base.empty() ? "job" : printable(base.substr(0, limits::name_bytes));
+}
+
+void require(bool holds, const std::string& message, const std::string& subject = {}) {
+  if (!holds) throw InputError(message, subject);
+}
+
+void check_size(std::string_view what, std::size_t size, std::size_t most) {
+  if (size <= most) return;
+  throw InputError(formatted("{} is {}; the limit is {}", what, format_bytes(static_cast<Bytes>(size)),
+                             format_bytes(static_cast<Bytes>(most))));
+}
+
+// The kernel takes each of these as a C string.
+void check_word(std::string_view what, const std::string& word) {
+  check_size(what, word.size(), limits::word_bytes);
+  if (word.find('\0') != std::string::npos) throw InputError(formatted("{} contains a NUL byte", what));
+}
+
+}  // namespace
+
+Draft draft_job(std::span<const std::string> words, const SubmitContext& context) {
+  OptionReader command_line(context);
+  const auto operands = command_line.read_words(words);
+  if (Draft alone = draft_from({&command_line}, context); alone.help) return alone;
+
+  OptionReader defaults(context);
+  for (const std::string& path : context.default_files) {
+    if (const auto text = context.read(path)) defaults.read_option_file(*text, path);
+  }
+  Draft draft = draft_from({&defaults, &command_line}, context);
+  const bool from_stdin = operands.empty() || operands.front() == "-";
+  const std::string command = from_stdin ? "STDIN" : operands.front();
+  if (draft.spec.binary() && from_stdin) throw OptionError(Kind::usage, "", "-b y needs a command to run");
+  if (command.empty()) throw OptionError(Kind::usage, "", "the name of the script or command is empty");
+
+  if (!draft.spec.binary()) {
+    const std::string origin = from_stdin ? "stdin" : printable(command);
+    std::string script = read_script(from_stdin ? "" : command, origin, context);
+    OptionReader directives(context);
+    directives.read_directives(script, draft.directive_prefix, origin);
+    if (!directives.settings().empty()) draft = draft_from({&defaults, &directives, &command_line}, context);
+    draft.spec.set_binary(false);  // Too late for a directive to say otherwise.
+    draft.script = std::move(script);
+  }
+
+  JobSpec& spec = draft.spec;
+  spec.set_command(command);
+  for (std::size_t i = 1; i < operands.size(); ++i) spec.add_arguments(operands[i]);
+  if (spec.name().empty()) spec.set_name(default_name(command, spec.binary()));
+  spec.set_submit_directory(context.directory);
+  spec.set_umask(context.umask);
+  return draft;
+}
+
+Environment environment_of(const Draft& draft, const SubmitContext& context) {
+  Environment environment;
+  if (draft.export_all) {
+    for (const std::string_view entry : context.environment) environment.add_exported(std::string(entry));
+  }
+  for (const auto& [name, value] : draft.variables) environment.add_named(formatted("{}={}", name, value));
+  for (const std::string_view name : {"HOME", "LOGNAME", "MAIL", "PATH", "SHELL", "TZ"}) {
+    if (const auto value = context.variable(name)) environment.add_submitter(formatted("SGE_O_{}={}", name, *value));
+  }
+  environment.add_submitter("SGE_O_HOST=" + context.host);
+  return environment;
+}
+
+void validate(const JobSpec& spec, const std::string& script, const Environment& environment) {
+  check_size("the script", script.size(), limits::script_bytes);
+  check_size("the environment", environment.ByteSizeLong(), limits::environment_bytes);
+  check_size("the list of options and arguments", spec.ByteSizeLong(), limits::spec_bytes);
+  check_size("the job's name", spec.name().size(), limits::name_bytes);
+  require(!spec.name().empty() && spec.name() == printable(spec.name()),
+          "a job's name must be one line without control characters", "-N");
+  require(spec.binary() ? !spec.command().empty() : !script.empty(), "job rejected: no script in your request");
+  for (const std::string* word : {&spec.command(), &spec.shell(), &spec.directory(), &spec.submit_directory(),
+                                  &spec.stdin_path(), &spec.stdout_path(), &spec.stderr_path(), &spec.account()}) {
+    check_word("an option's value", *word);
+  }
+  for (const std::string& argument : spec.arguments()) check_word("an argument", argument);
+  for (const auto* entries : {&environment.exported(), &environment.named(), &environment.submitter()}) {
+    for (const std::string& entry : *entries)
+      check_word("the variable " + cited(entry.substr(0, entry.find('='))), entry);
+  }
+
+  if (spec.has_array()) validate(spec.array());
+  require(spec.max_running() == 0 || spec.has_array(), "-tc limits the tasks of an array, so it needs -t", "-tc");
+  require(spec.priority() >= limits::min_priority && spec.priority() <= limits::max_priority, "invalid priority", "-p");
+  require(spec.retries() <= limits::retries, "too many retries", "--retries");
+  const Needs& needs = spec.needs();
+  require(needs.min_slots() <= needs.max_slots() &&
+              needs.max_slots() <= (needs.parallel_environment().empty() ? 1 : limits::slots),
+          "invalid slot count", "-pe");
+  const int dependencies = spec.after_end_size() + spec.after_ok_size() + spec.after_fail_size();
+  if (static_cast<std::size_t>(dependencies) > limits::dependencies) {
+    throw InputError(formatted("a job may wait for at most {} others", limits::dependencies));
+  }
+}
+
+}  // namespace nightjar

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/job.pb.h"
+#include "core/submit_options.hpp"
+
+namespace nightjar {
+
+// Builds a job from default files, the script's directives and qsub's words, weakest first. Throws InputError.
+[[nodiscard]] Draft draft_job(std::span<const std::string> words, const SubmitContext& context);
+
+[[nodiscard]] Environment environment_of(const Draft& draft, const SubmitContext& context);
+
+// The checks that need no knowledge of the cluster. The scheduler makes them, since it trusts no client.
+void validate(const JobSpec& spec, const std::string& script, const Environment& environment);
+
+}  // namespace nightjar

@@ -1,0 +1,222 @@
+#include "core/submit_options.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/input_error.hpp"
+#include "core/job_files.hpp"
+#include "core/limits.hpp"
+#include "core/resources.hpp"
+#include "core/selector.hpp"
+#include "core/task_set.hpp"
+#include "core/text.hpp"
+
+namespace nightjar {
+namespace {
+
+using Use = const OptionUse&;
+using Words = google::protobuf::RepeatedPtrField<std::string>;
+
+bool yes_or_no(Use use) {
+  const auto answer = parse_yes_no(use.value());
+  if (!answer) throw InputError(formatted("{} is neither y nor n", cited(use.value())));
+  return *answer;
+}
+
+template <class Number>
+Number whole_number(std::string_view text, std::string_view what, Number least, Number most) {
+  const auto number = parse_number<Number>(text.substr(text.starts_with('+') ? 1 : 0));
+  if (!number || *number < least || *number > most) {
+    throw InputError(formatted("invalid {} {}.  Must be an integer from {} to {}", what, cited(text), least, most));
+  }
+  return *number;
+}
+
+const std::string& filled(Use use) {
+  if (use.value().empty()) throw InputError("the value is empty");
+  return use.value();
+}
+
+// Splits at commas outside quotes, and drops the quotes around a value: A="1,2",B=3.
+std::vector<std::string> split_assignments(std::string_view text) {
+  std::vector<std::string> items(1);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool opens_value = (text[i] == '"' || text[i] == '\'') && items.back().ends_with('=') &&
+                             items.back().find('=') + 1 == items.back().size();
+    const auto close = opens_value ? text.find(text[i], i + 1) : std::string_view::npos;
+    if (close != std::string_view::npos && (close + 1 == text.size() || text[close + 1] == ',')) {
+      items.back() += text.substr(i + 1, close - i - 1);
+      i = close;
+    } else if (text[i] == ',') {
+      items.emplace_back();
+    } else {
+      items.back() += text[i];
+    }
+  }
+  std::erase(items, "");
+  return items;
+}
+
+bool is_variable_name(std::string_view name) {
+  return !name.empty() && !is_digits(name.substr(0, 1)) &&
+         std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
+}
+
+void set_variables(Use use) {
+  for (const std::string& item : split_assignments(filled(use))) {
+    const auto equals = item.find('=');
+    const std::string name(trim(std::string_view(item).substr(0, equals)));
+    if (!is_variable_name(name)) {
+      throw InputError(
+          formatted(R"({} is no variable name; quote a value that has commas: -v 'A="1,2"')", cited(name)));
+    }
+    if (equals != std::string::npos) {
+      use.draft.variables[name] = item.substr(equals + 1);
+    } else if (const auto own = use.context.variable(name)) {
+      use.draft.variables[name] = *own;
+    } else {
+      use.spec.add_warnings(formatted("-v {0}: {0} was not set at submission", name));
+    }
+  }
+}
+
+void request_resources(Use use) {
+  auto& requests = *use.spec.mutable_needs()->mutable_resources();
+  for (const std::string& item : split_assignments(filled(use))) {
+    const auto equals = std::min(item.find('='), item.size());
+    std::string name(trim(std::string_view(item).substr(0, equals)));
+    if (const Resource* resource = find_resource(lower_case(name))) name = resource->name;
+    const auto earlier = std::find_if(requests.begin(), requests.end(), [&](auto& old) { return old.name() == name; });
+    ResourceRequest& request = earlier == requests.end() ? *requests.Add() : *earlier;
+    request.set_name(name);
+    request.set_value(std::string(trim(std::string_view(item).substr(std::min(equals + 1, item.size())))));
+    use.draft.places["-l " + name] = use.place;
+    if (static_cast<std::size_t>(requests.size()) > limits::resource_requests) return;  // Refused as a whole later.
+  }
+}
+
+void request_queues(Use use) {
+  use.spec.mutable_needs()->clear_queues();
+  for (std::string& queue : split_assignments(filled(use))) use.spec.mutable_needs()->add_queues(std::move(queue));
+}
+
+void request_slots(Use use) {
+  const auto ends = split(use.values[1], '-');
+  const auto count = [](std::string_view text) { return whole_number(text, "slot count", 1U, limits::slots); };
+  const bool is_range = ends.size() == 2 && use.values[1] != "-";
+  Needs& needs = *use.spec.mutable_needs();
+  needs.set_parallel_environment(filled(use));
+  needs.set_min_slots(!is_range ? count(use.values[1]) : ends[0].empty() ? 1 : count(ends[0]));
+  needs.set_max_slots(!is_range ? needs.min_slots() : ends[1].empty() ? limits::slots : count(ends[1]));
+  if (needs.max_slots() < needs.min_slots()) throw InputError(cited(use.values[1]) + " runs backwards");
+}
+
+void add_jobs(Use use, Words& list) {
+  for (const JobSelector& job : parse_selectors(use.value())) {
+    // `qsub -terse` prints an array as 7.1-9:1, and scripts pass that on whole.
+    *list.Add() = job.name().empty() ? std::to_string(job.id()) : job.name();
+  }
+}
+
+void set_directory(Use use) {
+  const std::string& path = filled(use);
+  for (const std::string_view current : {"$PWD", "${PWD}", "$(pwd)", "`pwd`"}) {
+    if (path.starts_with(current)) {
+      throw InputError(formatted("no shell expands {} here; use -cwd, or a relative path", current));
+    }
+  }
+  const bool from_home = path == "~" || path.starts_with("~/") || path.starts_with("$HOME");
+  use.spec.set_directory(from_home ? path : path_from(use.context.directory, path));
+}
+
+void set_start_time(Use use) {
+  const auto time = parse_date_time(use.value(), use.context.now);
+  if (!time) {
+    throw InputError(formatted("{} is not a time such as 202703011830 or 2027-03-01T18:30", cited(use.value())));
+  }
+  use.spec.set_start_after_us(micros(*time));
+}
+
+constexpr auto table = std::to_array<SubmitOption>({
+    {"-@", "FILE", "read more options from FILE", nullptr},
+    {"-a", "[[CC]YY]MMDDhhmm[.SS]", "start no earlier than this", set_start_time},
+    {"-A", "ACCOUNT", "a label for accounting", [](Use use) { use.spec.set_account(filled(use)); }},
+    {"-b", "y|n", "the command is a program, not a script to copy",
+     [](Use use) { use.spec.set_binary(yes_or_no(use)); }},
+    {"-C", "PREFIX", "what starts a directive, in place of #$",
+     [](Use use) { use.draft.directive_prefix = use.value(); }},
+    {"-clear", "", "drop defaults, directives and the options before this", nullptr},
+    {"-cwd", "", "run in the current directory", [](Use use) { use.spec.set_directory(use.context.directory); }},
+    {"-e", "PATH", "file or folder for standard error", [](Use use) { use.spec.set_stderr_path(filled(use)); }},
+    {"-h", "", "hold the job until qrls", [](Use use) { use.spec.set_hold(true); }},
+    {"-hard", "", "requests must be met (always so)", [](Use) {}},
+    {"-help", "", "", [](Use use) { use.draft.help = true; }},
+    {"-hold_jid", "JOBS", "wait until these jobs have ended, however",
+     [](Use use) { add_jobs(use, *use.spec.mutable_after_end()); }},
+    {"-i", "PATH", "file for standard input", [](Use use) { use.spec.set_stdin_path(filled(use)); }},
+    {"-j", "y|n", "join standard error to standard output", [](Use use) { use.spec.set_join_streams(yes_or_no(use)); }},
+    {"-l", "NAME=VALUE,...", "request resources, such as h_rt=2h,mem_free=4G", request_resources},
+    {"-N", "NAME", "the job's name", [](Use use) { use.spec.set_name(filled(use)); }},
+    {"-o", "PATH", "file or folder for standard output", [](Use use) { use.spec.set_stdout_path(filled(use)); }},
+    {"-p", "PRIORITY", "from -1023 to 1024; higher starts first",
+     [](Use use) {
+       use.spec.set_priority(whole_number(use.value(), "priority", limits::min_priority, limits::max_priority));
+     }},
+    {"-pe", "NAME SLOTS", "several slots for each task: -pe smp 4, or a range", request_slots},
+    {"-q", "QUEUE[@HOST],...", "the queues that may run it", request_queues},
+    {"-r", "y|n", "the job may be run again if its host fails",
+     [](Use use) { use.spec.set_rerunnable(yes_or_no(use)); }},
+    {"-S", "SHELL", "the program that runs the script", [](Use use) { use.spec.set_shell(filled(use)); }},
+    {"-shell", "y|n", "with -b y: whether a shell reads the command",
+     [](Use use) { use.spec.set_without_shell(!yes_or_no(use)); }},
+    {"-sync", "y|n", "wait for the job, and exit with its status", [](Use use) { use.draft.sync = yes_or_no(use); }},
+    {"-t", "FIRST-LAST[:STEP]", "an array of tasks",
+     [](Use use) { *use.spec.mutable_array() = parse_task_range(use.value()); }},
+    {"-tc", "COUNT", "run at most this many of its tasks at once",
+     [](Use use) { use.spec.set_max_running(whole_number(use.value(), "task count", 0U, limits::task_number)); }},
+    {"-terse", "", "print only the job's id", [](Use use) { use.draft.terse = true; }},
+    {"-v", "NAME[=VALUE],...", "set or pass on variables", set_variables},
+    {"-V", "", "pass on the whole environment", [](Use use) { use.draft.export_all = true; }},
+    {"-wd", "FOLDER", "run in this directory", set_directory},
+    {"--after-fail", "JOBS", "run once these jobs have ended, if one of them failed",
+     [](Use use) { add_jobs(use, *use.spec.mutable_after_fail()); }},
+    {"--after-ok", "JOBS", "run once these jobs have all succeeded",
+     [](Use use) { add_jobs(use, *use.spec.mutable_after_ok()); }},
+    {"--dir", "FOLDER", "",
+     [](Use use) {
+       // Or a script from elsewhere could send the submitter's environment to a socket of its choosing.
+       if (!use.place.empty()) throw InputError("it can be given only on the command line");
+       use.draft.cluster = filled(use);
+     }},
+    {"--help", "", "", [](Use use) { use.draft.help = true; }},
+    {"--json", "", "", [](Use use) { use.draft.json = true; }},
+    {"--retries", "COUNT", "run a failed task again, up to this many times",
+     [](Use use) { use.spec.set_retries(whole_number(use.value(), "count of retries", 0U, limits::retries)); }},
+});
+
+}  // namespace
+
+std::optional<std::string_view> SubmitContext::variable(std::string_view name) const {
+  for (const std::string_view entry : environment) {
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) return entry.substr(name.size() + 1);
+  }
+  return std::nullopt;
+}
+
+std::size_t SubmitOption::arity() const { return value_names.empty() ? 0 : split(value_names, ' ').size(); }
+
+std::span<const SubmitOption> submit_options() { return table; }
+
+const SubmitOption* find_submit_option(std::string_view name) {
+  const auto* found = std::ranges::find(table, name, &SubmitOption::name);
+  return found == table.end() ? nullptr : found;
+}
+
+bool is_unsupported_option(std::string_view name) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"-ac", "-ar",      "-binding", "-c",   "-ckpt", "-dc",  "-dl", "-hold_jid_ad", "-js",   "-jsv",    "-m",
+       "-M",  "-masterq", "-notify",  "-now", "-P",    "-pty", "-R",  "-sc",          "-soft", "-verify", "-w"});
+  return std::ranges::find(names, name) != names.end();
+}
+
+}  // namespace nightjar

@@ -1,0 +1,76 @@
+#pragma once
+
+// The one table of submit options, which serves the command line, directives and option files.
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/job.pb.h"
+#include "core/units.hpp"
+
+namespace nightjar {
+
+// The submitter's surroundings, handed in so that nothing here does I/O.
+struct SubmitContext {
+  std::string directory;
+  std::string host;
+  std::vector<std::string_view> environment;  // NAME=VALUE.
+  std::uint32_t umask = 022;
+  Time now;
+  // Files of default options, weakest first. Those that do not exist are passed over.
+  std::vector<std::string> default_files;
+  // Reads a file, or standard input if the path is empty. Gives nothing if it does not exist; may throw.
+  std::function<std::optional<std::string>(const std::string& path)> read;
+
+  [[nodiscard]] std::optional<std::string_view> variable(std::string_view name) const;
+};
+
+// A job as options build it up.
+struct Draft {
+  JobSpec spec;
+  std::string script;
+  bool export_all = false;
+  std::map<std::string, std::string> variables;
+  std::string directive_prefix = "#$";
+
+  std::string cluster;
+  bool terse = false;
+  bool sync = false;
+  bool json = false;
+  bool help = false;
+
+  // Where each option was last given ("job.sh:3"), by InputError's subject; empty for the command line.
+  std::map<std::string, std::string> places;
+};
+
+// One option being applied.
+struct OptionUse {
+  Draft& draft;
+  JobSpec& spec;
+  const SubmitContext& context;
+  std::span<const std::string> values;
+  const std::string& place;
+
+  [[nodiscard]] const std::string& value() const { return values.front(); }
+};
+
+struct SubmitOption {
+  std::string_view name;
+  std::string_view value_names;     // One word for each value that it takes.
+  std::string_view help;            // Empty for those that every command has.
+  void (*apply)(const OptionUse&);  // Throws InputError. Null for those that act on the list of options itself.
+
+  [[nodiscard]] std::size_t arity() const;
+};
+
+[[nodiscard]] std::span<const SubmitOption> submit_options();
+[[nodiscard]] const SubmitOption* find_submit_option(std::string_view name);
+// Whether Grid Engine's qsub has an option that the table lacks.
+[[nodiscard]] bool is_unsupported_option(std::string_view name);
+
+}  // namespace nightjar

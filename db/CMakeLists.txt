@@ -1,0 +1,13 @@
+# The migrations are compiled in, so that a program and its schema cannot come apart.
+file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${migrations})
+set(literals "")
+foreach(migration ${migrations})
+  file(READ ${migration} sql)
+  string(APPEND literals "R\"migration(${sql})migration\",\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/db/migrations.inc CONTENT "@literals@" @ONLY)
+
+nightjar_library(nightjar_db
+  SOURCES commit_statement.cpp history.cpp migrate.cpp row_array.cpp session.cpp store.cpp
+  USES nightjar_core PkgConfig::pqxx)

@@ -1,0 +1,161 @@
+#include "db/commit_statement.hpp"
+
+#include "core/outcome.hpp"
+#include "core/resources.hpp"
+#include "core/task_set.hpp"
+#include "core/text.hpp"
+#include "db/row_array.hpp"
+
+namespace nightjar {
+namespace {
+
+// Each step becomes one WITH clause. They all see the tables as they were, so no two may touch the same row.
+class Builder {
+ public:
+  void insert(std::string_view table, RowArray rows, std::string_view on_conflict = {}) {
+    if (rows.empty()) return;
+    step(formatted("INSERT INTO {0} SELECT * FROM unnest({1}::{0}[]) {2}", table, next_parameter(), on_conflict),
+         std::move(rows).finish());
+  }
+
+  void remove(std::string_view table, RowArray keys, std::string_view condition) {
+    if (keys.empty()) return;
+    step(formatted("DELETE FROM {} t USING unnest({}::row_key[]) k WHERE {}", table, next_parameter(), condition),
+         std::move(keys).finish());
+  }
+
+  void step(std::string_view sql, std::string parameter) {
+    statement_.parameters.push_back(std::move(parameter));
+    append(statement_.sql, "{} s{} AS ({})", statement_.sql.empty() ? "WITH" : ",", statement_.parameters.size(), sql);
+  }
+
+  [[nodiscard]] std::string next_parameter() const { return formatted("${}", statement_.parameters.size() + 1); }
+
+  Statement finish(std::uint64_t epoch) && {
+    append(statement_.sql, " SELECT CASE WHEN epoch = {} THEN true ELSE refuse_deposed_leader() END FROM leadership",
+           next_parameter());
+    statement_.parameters.push_back(std::to_string(epoch));
+    return std::move(statement_);
+  }
+
+ private:
+  Statement statement_;
+};
+
+template <class Items, class AddRow>
+RowArray rows_of(const Items& items, AddRow add_row) {
+  RowArray rows;
+  for (const auto& item : items) add_row(rows, item);
+  return rows;
+}
+
+void add_attempt(RowArray& rows, const AttemptRecord& record) {
+  const Outcome& outcome = record.outcome();
+  const Usage& usage = outcome.usage();
+  rows.add(record.id().job(), record.id().task(), record.id().number(), record.last_task(), record.host(),
+           record.queue(), record.slots(), record.decisive(), ending_name(outcome.ending()),
+           outcome.has_exit_status() ? std::optional(outcome.exit_status()) : std::nullopt, outcome.signal(),
+           Binary{outcome.cause()}, outcome.started_us() != 0 ? std::optional(outcome.started_us()) : std::nullopt,
+           outcome.ended_us(), usage.user_us() + usage.system_us(), usage.max_resident_bytes(),
+           Binary{usage.SerializeAsString()}, Binary{outcome.deleted_by()});
+}
+
+void add_history(Builder& builder, const Changes& changes) {
+  const auto add_blob = [](RowArray& rows, const SharedBlob& blob) {
+    rows.add(Binary{blob->hash}, Binary{blob->content});
+  };
+  const auto add_job = [](RowArray& rows, const JobRecord& job) {
+    rows.add(job.id(), job.owner().uid(), Binary{job.owner().name()}, Binary{job.spec().name()}, job.submitted_us(),
+             ArrayShape(job.spec()).size(), Binary{job.script_hash()}, Binary{job.environment_hash()},
+             Binary{job.SerializeAsString()});
+  };
+  const auto add_result = [](RowArray& rows, const JobSummary& result) {
+    rows.add(result.id(), result.ended_us(), result.succeeded(), result.failed(), Binary{result.trouble()});
+  };
+  const auto add_event = [](RowArray& rows, const Event& event) {
+    rows.add(micros(event.at), event.kind, Binary{event.actor}, event.job, Binary{event.detail});
+  };
+  builder.insert("blobs", rows_of(changes.blobs, add_blob), "ON CONFLICT DO NOTHING");
+  builder.insert("jobs", rows_of(changes.jobs, add_job));
+  builder.insert("attempts", rows_of(changes.attempts, add_attempt));
+  builder.insert("job_results", rows_of(changes.results, add_result));
+  builder.insert("events", rows_of(changes.events, add_event));
+}
+
+void add_live_jobs(Builder& builder, const Changes& changes) {
+  RowArray kept;
+  RowArray gone;
+  for (const auto& [job, progress] : changes.progress) {
+    if (progress) {
+      kept.add(job, progress->succeeded(), progress->failed(), Binary{progress->SerializeAsString()});
+    } else {
+      gone.add(job, 0, 0);
+    }
+  }
+  builder.insert("live_jobs", std::move(kept),
+                 "ON CONFLICT (job) DO UPDATE SET succeeded = excluded.succeeded, failed = excluded.failed,"
+                 " record = excluded.record");
+  builder.remove("live_jobs", std::move(gone), "t.job = k.job");
+}
+
+void add_live_tasks(Builder& builder, const Changes& changes) {
+  RowArray kept;
+  RowArray gone;
+  for (const auto& [key, past] : changes.pasts) {
+    if (past) {
+      kept.add(key.job, key.task, Binary{past->SerializeAsString()});
+    } else {
+      gone.add(key.job, key.task, 0);
+    }
+  }
+  builder.insert("live_tasks", std::move(kept), "ON CONFLICT (job, task) DO UPDATE SET record = excluded.record");
+  builder.remove("live_tasks", std::move(gone), "t.job = k.job AND t.task = k.task");
+}
+
+void add_live_attempts(Builder& builder, const Changes& changes) {
+  RowArray kept;
+  RowArray gone;
+  for (const auto& [key, attempt] : changes.live_attempts) {
+    if (attempt) {
+      kept.add(key.job, key.task, key.number, attempt->shares(0).host(), attempt->queue(), slots_of(*attempt),
+               attempt->dispatched_us(), Binary{attempt->SerializeAsString()});
+    } else {
+      gone.add(key.job, key.task, key.number);
+    }
+  }
+  builder.insert("live_attempts", std::move(kept),
+                 "ON CONFLICT (job, task, attempt) DO UPDATE SET record = excluded.record");
+  builder.remove("live_attempts", std::move(gone), "t.job = k.job AND t.task = k.task AND t.attempt = k.attempt");
+}
+
+void add_hosts_and_receipts(Builder& builder, const Changes& changes) {
+  const auto add_host = [](RowArray& rows, const auto& entry) {
+    const HostFacts& host = entry.second;
+    rows.add(host.name(), host.slots(), host.memory_bytes(), host.arch(), Binary{host.SerializeAsString()});
+  };
+  const auto add_receipt = [](RowArray& rows, const Receipt& receipt) {
+    rows.add(micros(receipt.at), receipt.user, Binary{receipt.key}, Binary{receipt.reply});
+  };
+  builder.insert("hosts", rows_of(changes.hosts, add_host),
+                 "ON CONFLICT (name) DO UPDATE SET slots = excluded.slots, memory_bytes = excluded.memory_bytes,"
+                 " arch = excluded.arch, record = excluded.record");
+  builder.insert("receipts", rows_of(changes.receipts, add_receipt));
+  if (changes.drop_receipts_before) {
+    builder.step("DELETE FROM receipts WHERE at_us < " + builder.next_parameter(),
+                 std::to_string(micros(*changes.drop_receipts_before)));
+  }
+}
+
+}  // namespace
+
+Statement commit_statement(const Changes& changes, std::uint64_t epoch) {
+  Builder builder;
+  add_history(builder, changes);
+  add_live_jobs(builder, changes);
+  add_live_tasks(builder, changes);
+  add_live_attempts(builder, changes);
+  add_hosts_and_receipts(builder, changes);
+  return std::move(builder).finish(epoch);
+}
+
+}  // namespace nightjar

@@ -1,0 +1,135 @@
+#include "db/history.hpp"
+
+#include <algorithm>
+
+#include "core/limits.hpp"
+#include "core/outcome.hpp"
+#include "core/text.hpp"
+#include "db/row_array.hpp"
+#include "db/session.hpp"
+
+namespace nightjar {
+namespace {
+
+constexpr std::size_t page_rows = 1000;
+
+std::string id_array(const std::vector<JobId>& jobs) {
+  std::vector<std::uint64_t> ids;
+  ids.reserve(jobs.size());
+  for (const JobId job : jobs) ids.push_back(raw(job));
+  return formatted("{{{}}}", join(ids, ","));
+}
+
+// The names that a pattern can match: a range for the index, and a LIKE pattern that admits at least those.
+// Callers apply the pattern itself to what comes back.
+std::vector<std::string> name_bounds(const std::string& pattern) {
+  const std::string prefix = pattern.substr(0, pattern.find_first_of("*?[\\"));
+  std::string like;
+  for (const char letter : pattern) {
+    if (letter == '[' || letter == '\\') break;
+    like += letter == '*' || letter == '?' ? '%' : letter;
+  }
+  const std::string last = prefix == pattern ? prefix : prefix + std::string(limits::name_bytes, '\xff');
+  return {bytea_parameter(prefix), bytea_parameter(last), bytea_parameter(like + '%')};
+}
+
+AttemptRecord attempt_of(const pqxx::row& row) {
+  AttemptRecord record;
+  *record.mutable_id() =
+      id_of({JobId{row[0].as<std::uint64_t>()}, row[1].as<TaskNumber>(), row[2].as<std::uint32_t>()});
+  record.set_last_task(row[3].as<TaskNumber>());
+  record.set_host(row[4].c_str());
+  record.set_queue(row[5].c_str());
+  record.set_slots(row[6].as<std::uint32_t>());
+  record.set_decisive(row[7].as<bool>());
+  Outcome& outcome = *record.mutable_outcome();
+  outcome.set_ending(ending_named(row[8].c_str()));
+  if (!row[9].is_null()) outcome.set_exit_status(row[9].as<std::uint32_t>());
+  outcome.set_signal(row[10].as<std::uint32_t>());
+  outcome.set_cause(bytes_of(row[11]));
+  if (!row[12].is_null()) outcome.set_started_us(row[12].as<std::int64_t>());
+  outcome.set_ended_us(row[13].as<std::int64_t>());
+  *outcome.mutable_usage() = message_of<Usage>(row[14]);
+  outcome.set_deleted_by(bytes_of(row[15]));
+  return record;
+}
+
+void add_attempts(Session& session, JobId job, const JobSelector& selector, AttemptKey after, History::Page& page) {
+  const TaskNumber first = selector.has_tasks() ? selector.tasks().first() : 1;
+  const TaskNumber last = selector.has_tasks() ? selector.tasks().last() : limits::task_number;
+  if (after.job != job) after = {job, 0, 0};
+  const auto rows = session.run(
+      "SELECT job, task, attempt, last_task, host, queue, slots, decisive, ending, exit_status, signal, cause,"
+      " started_us, ended_us, usage, deleted_by FROM attempts WHERE job = $1 AND (job, task, attempt) > ($1, $2, $3)"
+      " AND last_task >= $4 AND task <= $5 ORDER BY job, task, attempt LIMIT $6",
+      {std::to_string(raw(job)), std::to_string(after.task), std::to_string(after.number), std::to_string(first),
+       std::to_string(last), std::to_string(page_rows - page.attempts.size())});
+  for (const auto& row : rows) page.attempts.push_back(attempt_of(row));
+  if (page.attempts.size() == page_rows) page.continue_after = key_of(page.attempts.back().id());
+}
+
+}  // namespace
+
+History::History(const std::string& url) : session_(std::make_unique<Session>(url)) {}
+
+History::~History() = default;
+
+std::vector<JobSummary> History::results(const std::vector<JobId>& jobs) {
+  std::vector<JobSummary> summaries;
+  for (const auto& row : session_->run(
+           "SELECT job, ended_us, succeeded, failed, first_failure FROM job_results WHERE job = ANY($1::bigint[])",
+           {id_array(jobs)})) {
+    JobSummary& summary = summaries.emplace_back();
+    summary.set_id(row[0].as<std::uint64_t>());
+    summary.set_ended_us(row[1].as<std::int64_t>());
+    summary.set_succeeded(row[2].as<std::uint32_t>());
+    summary.set_failed(row[3].as<std::uint32_t>());
+    summary.set_tasks(summary.succeeded() + summary.failed());
+    summary.set_trouble(bytes_of(row[4]));
+  }
+  return summaries;
+}
+
+std::vector<JobRecord> History::records(const std::vector<JobId>& jobs) {
+  std::vector<JobRecord> found;
+  for (const auto& row : session_->run("SELECT record FROM jobs WHERE id = ANY($1::bigint[])", {id_array(jobs)})) {
+    found.push_back(message_of<JobRecord>(row[0]));
+  }
+  return found;
+}
+
+std::optional<JobId> History::newest_finished(UserId owner, const std::string& pattern) {
+  auto parameters = name_bounds(pattern);
+  parameters.push_back(std::to_string(raw(owner)));
+  // Descending on the index gives the newest of one name at once; for a pattern, any match will do.
+  for (const auto& row : session_->run(
+           "SELECT id, name FROM jobs WHERE name BETWEEN $1 AND $2 AND name LIKE $3 AND uid = $4"
+           " AND EXISTS (SELECT FROM job_results WHERE job = id) ORDER BY name DESC, uid DESC, id DESC LIMIT 100",
+           parameters)) {
+    if (matches(pattern, bytes_of(row[1]))) return JobId{row[0].as<std::uint64_t>()};
+  }
+  return std::nullopt;
+}
+
+History::Page History::attempts(const JobSelector& selector, AttemptKey after) {
+  Page page;
+  if (selector.name().empty()) {
+    add_attempts(*session_, JobId{selector.id()}, selector, after, page);
+    return page;
+  }
+  auto parameters = name_bounds(selector.name());
+  parameters.insert(parameters.end(), {std::to_string(raw(after.job)), std::to_string(page_rows)});
+  const auto jobs = session_->run(
+      "SELECT id, name FROM jobs WHERE name BETWEEN $1 AND $2 AND name LIKE $3 AND id >= $4 ORDER BY id + 0 LIMIT $5",
+      parameters);
+  JobId job{};
+  for (const auto& row : jobs) {
+    job = JobId{row[0].as<std::uint64_t>()};
+    if (matches(selector.name(), bytes_of(row[1]))) add_attempts(*session_, job, selector, after, page);
+    if (page.continue_after) return page;
+  }
+  if (static_cast<std::size_t>(jobs.size()) == page_rows) page.continue_after = {JobId{raw(job) + 1}, 0, 0};
+  return page;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,87 @@
+#include "db/store.hpp"
+
+#include "core/text.hpp"
+#include "db/commit_statement.hpp"
+#include "db/errors.hpp"
+#include "db/migrate.hpp"
+#include "db/session.hpp"
+
+namespace nightjar {
+namespace {
+
+constexpr std::int64_t leader_lock = 0x6e696768746a6172;  // "nightjar"
+
+void load_jobs(Session& session, Snapshot& snapshot) {
+  // In pages, since libpq holds a whole result in memory, at twice its size.
+  for (std::string after = "0";;) {
+    const auto rows = session.run(
+        "SELECT l.job, j.record, l.record FROM live_jobs l JOIN jobs j ON j.id = l.job"
+        " WHERE l.job > $1 ORDER BY l.job LIMIT 10000",
+        {after});
+    if (rows.empty()) return;
+    for (const auto& row : rows) snapshot.jobs.push_back({bytes_of(row[1]), message_of<JobProgress>(row[2])});
+    after = rows.back()[0].c_str();
+  }
+}
+
+}  // namespace
+
+Store::Store(const std::string& url) : session_(std::make_unique<Session>(url)) {
+  // A stronger setting, for replication, is left as it is.
+  session_->run_once(formatted(
+      "SET idle_session_timeout = '{}s'; SET application_name = 'nightjar-schedd';"
+      "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+      3 * heartbeat_interval.count()));
+  if (!session_->run_once(formatted("SELECT pg_try_advisory_lock({})", leader_lock))[0][0].as<bool>()) {
+    throw std::runtime_error("another scheduler is using this database");
+  }
+  migrate(*session_);
+  epoch_ = session_->run_once("UPDATE leadership SET epoch = epoch + 1 RETURNING epoch")[0][0].as<std::uint64_t>();
+}
+
+Store::~Store() = default;
+
+Snapshot Store::load() {
+  Session& session = *session_;
+  Snapshot snapshot;
+  snapshot.last_job = JobId{session.run_once("SELECT coalesce(max(id), 0) FROM jobs")[0][0].as<std::uint64_t>()};
+  load_jobs(session, snapshot);
+  for (const auto& row : session.run_once(
+           "SELECT hash, content FROM blobs WHERE hash IN (SELECT unnest(ARRAY[j.script_hash, j.environment_hash])"
+           " FROM live_jobs l JOIN jobs j ON j.id = l.job)")) {
+    snapshot.blobs.push_back({bytes_of(row[0]), bytes_of(row[1])});
+  }
+  for (const auto& row : session.run_once("SELECT job, task, record FROM live_tasks")) {
+    snapshot.pasts[{JobId{row[0].as<std::uint64_t>()}, row[1].as<TaskNumber>()}] = message_of<TaskPast>(row[2]);
+  }
+  for (const auto& row : session.run_once("SELECT record FROM live_attempts")) {
+    snapshot.live_attempts.push_back(message_of<LiveAttempt>(row[0]));
+  }
+  for (const auto& row : session.run_once("SELECT record FROM hosts ORDER BY name")) {
+    snapshot.hosts.push_back(message_of<HostFacts>(row[0]));
+  }
+  for (const auto& row : session.run_once("SELECT uid, key, at_us, reply FROM receipts ORDER BY at_us")) {
+    snapshot.receipts.push_back(
+        {UserId{row[0].as<std::uint32_t>()}, bytes_of(row[1]), time_of(row[2].as<std::int64_t>()), bytes_of(row[3])});
+  }
+  return snapshot;
+}
+
+void Store::commit(const Changes& changes) {
+  const Statement statement = commit_statement(changes, epoch_);
+  try {
+    session_->run(statement.sql, statement.parameters);
+  } catch (const pqxx::disk_full& error) {
+    throw DiskFull(error.what());
+  }
+}
+
+DurabilitySettings Store::durability() {
+  const auto rows = session_->run(
+      "SELECT current_setting('fsync'), current_setting('synchronous_commit'), count(*) FROM pg_class"
+      " WHERE relpersistence = 'u' AND relkind = 'r' AND relnamespace = 'nightjar_data'::regnamespace",
+      {});
+  return {rows[0][0].c_str(), rows[0][1].c_str(), rows[0][2].as<std::uint32_t>()};
+}
+
+}  // namespace nightjar

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/changes.hpp"
+
+namespace nightjar {
+
+class Session;
+
+// As the writing connection itself reads them.
+struct DurabilitySettings {
+  std::string fsync;
+  std::string synchronous_commit;
+  std::uint32_t unlogged_tables = 0;
+};
+
+// The leader's one writing connection. It also holds the leader's lock, so nothing can be written without it.
+// After any exception the store must be thrown away.
+class Store {
+ public:
+  // The lock lapses if the connection is silent for three times this.
+  static constexpr std::chrono::seconds heartbeat_interval{5};
+
+  // Connects, takes the lock, migrates and begins a new epoch.
+  explicit Store(const std::string& url);
+  ~Store();
+
+  [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
+  [[nodiscard]] Snapshot load();
+  // Committing no changes serves as the heartbeat.
+  void commit(const Changes& changes);
+  [[nodiscard]] DurabilitySettings durability();
+
+ private:
+  std::unique_ptr<Session> session_;
+  std::uint64_t epoch_ = 0;
+};
+
+}  // namespace nightjar

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/run.pb.h"
+#include "wire/settings.hpp"
+
+namespace nightjar {
+
+[[nodiscard]] HostFacts gather_host_facts(const ClusterFolder& folder, const Settings& settings);
+
+}  // namespace nightjar

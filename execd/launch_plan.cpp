@@ -1,0 +1,145 @@
+#include "execd/launch_plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "core/job_files.hpp"
+#include "core/resources.hpp"
+#include "core/script.hpp"
+#include "core/text.hpp"
+
+namespace nightjar {
+namespace {
+
+constexpr const char* default_shell = "/bin/bash";
+
+using Variables = std::map<std::string_view, std::string>;
+
+void plan_command(const JobToRun& job, shepherd::Launch& launch) {
+  const JobSpec& spec = job.record.spec();
+  launch.set_binary(spec.binary());
+  if (spec.binary() && spec.without_shell()) {
+    launch.set_without_shell(true);
+    launch.add_program(spec.command());
+    *launch.mutable_arguments() = spec.arguments();
+    return;
+  }
+  auto program = split_words(spec.shell());
+  if (program.empty() && !spec.binary()) program = interpreter_of(job.script);
+  if (program.empty()) program = {default_shell};
+  launch.mutable_program()->Assign(program.begin(), program.end());
+  if (spec.binary()) {
+    launch.add_arguments("-c");
+    launch.add_arguments(spec.arguments().empty() ? spec.command()
+                                                  : spec.command() + ' ' + join(spec.arguments(), " "));
+  } else {
+    launch.set_script(job.script);
+    *launch.mutable_arguments() = spec.arguments();
+  }
+}
+
+void plan_files(const TaskPlace& place, shepherd::Launch& launch) {
+  const auto plan = [&](Stream stream, shepherd::StreamFile& planned) {
+    StreamFile file = stream_file(place, stream);
+    planned.set_path(std::move(file.path));
+    planned.set_default_name(std::move(file.default_name));
+  };
+  launch.set_directory(working_directory(place));
+  plan(Stream::input, *launch.mutable_input());
+  plan(Stream::output, *launch.mutable_output());
+  if (!place.job.spec().join_streams()) plan(Stream::error, *launch.mutable_error());
+}
+
+void add_entries(Variables& variables, const google::protobuf::RepeatedPtrField<std::string>& entries) {
+  for (const std::string_view entry : entries) {
+    const auto equals = entry.find('=');
+    if (equals != std::string_view::npos) variables[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+}
+
+// These say which job this is, so they replace whatever -V carried in from a job that submitted it.
+void add_job_variables(Variables& variables, const JobRecord& job, const LiveAttempt& attempt, const HostSite& site) {
+  const JobSpec& spec = job.spec();
+  const auto of_array = [&](std::uint32_t value) { return spec.has_array() ? std::to_string(value) : "undefined"; };
+  variables["JOB_ID"] = std::to_string(job.id());
+  variables["JOB_NAME"] = variables["REQUEST"] = variables["REQNAME"] = spec.name();
+  variables["USER"] = variables["LOGNAME"] = job.owner().name();
+  variables["QUEUE"] = attempt.queue();
+  variables["HOSTNAME"] = site.host;
+  variables["RESTARTED"] = attempt.restarted() ? "1" : "0";
+  variables["NSLOTS"] = std::to_string(slots_of(attempt));
+  variables["NHOSTS"] = variables["NQUEUES"] = std::to_string(attempt.shares_size());
+  variables["ENVIRONMENT"] = "BATCH";
+  variables["ARC"] = variables["SGE_ARCH"] = site.arch;
+  variables["SGE_ACCOUNT"] = spec.account().empty() ? "sge" : spec.account();
+  variables["SGE_TASK_ID"] = of_array(attempt.id().task());
+  variables["SGE_TASK_FIRST"] = of_array(spec.array().first());
+  variables["SGE_TASK_LAST"] = of_array(spec.array().last());
+  variables["SGE_TASK_STEPSIZE"] = of_array(spec.array().step());
+  variables["SGE_O_WORKDIR"] = spec.submit_directory();
+  variables["SGE_ROOT"] = variables["NIGHTJAR_DIR"] = site.cluster_folder;
+  variables["SGE_CELL"] = "default";
+  variables["SGE_BINARY_PATH"] = site.program_folder;
+  variables.erase("PE");
+  if (const std::string& asked = spec.needs().parallel_environment(); !asked.empty()) {
+    variables["PE"] = matches(asked, "smp") ? "smp" : "mpi";
+  }
+}
+
+void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Account& account, const HostSite& site,
+                      shepherd::Launch& launch) {
+  Variables variables{
+      {"HOME", account.home}, {"SHELL", account.shell}, {"TERM", ""}, {"PATH", "/usr/local/bin:/bin:/usr/bin"}};
+  add_entries(variables, job.environment.exported());
+  if (const auto shell = split_words(job.record.spec().shell()); shell.size() == 1) variables["SHELL"] = shell[0];
+  add_entries(variables, job.environment.named());
+  add_entries(variables, job.environment.submitter());
+  add_job_variables(variables, job.record, attempt, site);
+  variables["PWD"] = variables["SGE_CWD_PATH"] = launch.directory();
+  variables["SGE_STDIN_PATH"] = launch.input().path();
+
+  launch.set_search_path(variables["PATH"]);
+  for (const std::string_view set_by_shepherd :
+       {"PATH", "TMP", "TMPDIR", "JOB_SCRIPT", "PE_HOSTFILE", "NIGHTJAR_SHEPHERD", "SGE_STDOUT_PATH", "SGE_STDERR_PATH",
+        "SGE_JOB_SPOOL_DIR"}) {
+    variables.erase(set_by_shepherd);
+  }
+  for (const auto& [name, value] : variables) launch.add_environment()->append(name).append("=").append(value);
+}
+
+}  // namespace
+
+shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, const Account& account,
+                             const HostSite& site) {
+  const JobSpec& spec = job.record.spec();
+  const Identity& owner = job.record.owner();
+  shepherd::Launch launch;
+  *launch.mutable_id() = attempt.id();
+  launch.set_uid(owner.uid());
+  launch.set_gid(owner.gid());
+  std::set<gid_t> groups(account.groups.begin(), account.groups.end());
+  groups.insert(owner.groups().begin(), owner.groups().end());
+  launch.mutable_groups()->Assign(groups.begin(), groups.end());
+  launch.set_umask(spec.umask());
+
+  plan_command(job, launch);
+  plan_files({job.record, attempt.id().task(), site.host, account.home}, launch);
+  plan_environment(job, attempt, account, site, launch);
+  launch.set_scratch_name(formatted("{}.{}.{}", job.record.id(), attempt.id().task(), attempt.queue()));
+  if (!spec.needs().parallel_environment().empty()) {
+    for (const HostShare& share : attempt.shares()) {
+      append(*launch.mutable_host_file(), "{0} {1} {2}@{0} UNDEFINED\n", share.host(), share.slots(), attempt.queue());
+    }
+  }
+
+  const Demand demand = demand_of(spec.needs());
+  const std::uint32_t slots = attempt.shares(0).slots();
+  launch.set_runtime_limit_us(demand.runtime.value_or(Duration{}).count());
+  launch.set_resident_limit_bytes(static_cast<std::uint64_t>(for_slots(demand.resident_limit, slots)));
+  launch.set_address_space_limit_bytes(static_cast<std::uint64_t>(for_slots(demand.address_space_limit, slots)));
+  return launch;
+}
+
+}  // namespace nightjar

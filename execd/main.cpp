@@ -1,0 +1,14 @@
+#include <csignal>
+
+#include "execd/host_daemon.hpp"
+#include "wire/daemon.hpp"
+
+int main(int argc, char** argv) {
+  using namespace nightjar;
+  return daemon_main(argc, argv, "execd", [](const ClusterFolder& folder) {
+    std::signal(SIGCHLD, SIG_IGN);  // A shepherd's end shows on its socket, so the kernel may reap it.
+    EventLoop loop;
+    const HostDaemon daemon(loop, folder, load_settings(folder));
+    loop.run();
+  });
+}

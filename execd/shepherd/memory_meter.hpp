@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/run.pb.h"
+#include "wire/processes.hpp"
+
+namespace nightjar {
+
+// Samples a task's memory, for its record and for h_rss. Times are from the task's start.
+class MemoryMeter {
+ public:
+  MemoryMeter() = default;
+  explicit MemoryMeter(Bytes resident_limit);
+
+  [[nodiscard]] Duration next_sample() const { return next_; }
+  // Returns the memory in use, if that is over the limit.
+  std::optional<Bytes> sample(const std::vector<ProcessInfo>& processes, Duration elapsed, Usage& usage);
+
+ private:
+  [[nodiscard]] Duration interval(Duration elapsed) const;
+
+  Bytes limit_ = 0;
+  Duration last_{};
+  Duration next_{};
+};
+
+}  // namespace nightjar

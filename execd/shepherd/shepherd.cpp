@@ -1,0 +1,240 @@
+#include "execd/shepherd/shepherd.hpp"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "core/outcome.hpp"
+#include "core/text.hpp"
+#include "execd/cgroup.hpp"
+#include "execd/record_file.hpp"
+
+namespace nightjar {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration between_kills = 20ms;
+constexpr Duration time_for_note = 2s;
+constexpr std::uint32_t signal_status_base = 128;
+
+void add_usage(Usage& total, const rusage& more) {
+  const auto in_micros = [](const timeval& time) { return time.tv_sec * 1'000'000 + time.tv_usec; };
+  const auto count = [](long value) { return static_cast<std::uint64_t>(value); };
+  total.set_user_us(total.user_us() + in_micros(more.ru_utime));
+  total.set_system_us(total.system_us() + in_micros(more.ru_stime));
+  total.set_max_resident_bytes(std::max(total.max_resident_bytes(), count(more.ru_maxrss) * 1024));
+  total.set_max_virtual_bytes(std::max(total.max_virtual_bytes(), total.max_resident_bytes()));
+  total.set_minor_faults(total.minor_faults() + count(more.ru_minflt));
+  total.set_major_faults(total.major_faults() + count(more.ru_majflt));
+  total.set_blocks_in(total.blocks_in() + count(more.ru_inblock));
+  total.set_blocks_out(total.blocks_out() + count(more.ru_oublock));
+  total.set_voluntary_switches(total.voluntary_switches() + count(more.ru_nvcsw));
+  total.set_involuntary_switches(total.involuntary_switches() + count(more.ru_nivcsw));
+}
+
+Fd open_signals() {
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  sigaddset(&wanted, SIGCHLD);
+  sigaddset(&wanted, SIGTERM);
+  sigprocmask(SIG_BLOCK, &wanted, nullptr);
+  return Fd(checked(signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+}
+
+}  // namespace
+
+Shepherd::Shepherd(Setup setup)
+    : listener_(std::move(setup.listener)),
+      record_file_(std::move(setup.record)),
+      signals_(open_signals()),
+      cgroup_path_(setup.cgroups.empty() ? "" : setup.cgroups + '/' + setup.name),
+      workspace_(std::move(setup.scratch_area)),
+      starter_(std::move(setup.name)) {
+  checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  checked(lockf(record_file_.get(), F_TLOCK, 0), "lock");
+  // execd raised its own limit, but programs that use select() break above the usual one.
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::min<rlim_t>(files.rlim_cur, FD_SETSIZE);
+  setrlimit(RLIMIT_NOFILE, &files);
+  execd_.emplace(Fd(checked(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept")));
+}
+
+Shepherd::~Shepherd() {
+  if (!cgroup_path_.empty()) remove_cgroup(cgroup_path_);
+}
+
+void Shepherd::run() {
+  for (;;) {
+    const auto patience = task_ ? attend(*task_) : std::nullopt;
+    if (!task_ && (terminating_ || !execd_)) break;
+    // A new execd is heard only after the last word of the old one, so the record that it gets is complete.
+    std::array<pollfd, 2> watched{{{execd_ ? execd_->fd() : listener_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), poll_timeout(patience));
+    if (watched[1].revents != 0) read_signals();
+    if (watched[0].revents != 0) execd_ ? read_instructions() : accept_execd();
+  }
+  // Nobody may be there to take the outcome before the machine goes down.
+  if (record_.has_attempt()) fdatasync(record_file_.get());
+}
+
+void Shepherd::accept_execd() {
+  Fd socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  if (socket) execd_.emplace(std::move(socket)).send(record_);
+}
+
+void Shepherd::read_instructions() {
+  if (!execd_->read_some()) return execd_.reset();
+  for (shepherd::Instruction instruction; execd_->take(instruction);) {
+    if (instruction.has_launch() && !task_ && !terminating_) start(std::move(*instruction.mutable_launch()));
+    if (instruction.has_stop() && task_) stop(*task_, instruction.stop().ending(), instruction.stop().cause());
+  }
+}
+
+void Shepherd::read_signals() {
+  std::array<signalfd_siginfo, 2> pending{};
+  if (read(signals_.get(), pending.data(), sizeof pending) < 0) return;
+  if (pending[0].ssi_signo != SIGTERM && pending[1].ssi_signo != SIGTERM) return;
+  terminating_ = true;
+  if (task_) stop(*task_, SHUT_DOWN, "killed because the cluster or its host was shut down");
+}
+
+void Shepherd::start(shepherd::Launch launch) {
+  record_.Clear();
+  *record_.mutable_attempt()->mutable_id() = launch.id();
+  try {
+    workspace_.prepare(launch);
+    if (!cgroup_ && !cgroup_path_.empty()) cgroup_ = create_cgroup(cgroup_path_);
+    record_.set_started_us(micros(wall_clock()));
+    record_.set_workspace(workspace_.path());
+    if (cgroup_) record_.set_cgroup(cgroup_path_);
+    write_record(record_file_.get(), record_);
+
+    const Duration started = since_boot();
+    const pid_t leader = starter_.start(launch, workspace_, cgroup_);
+    const MemoryMeter memory(static_cast<Bytes>(launch.resident_limit_bytes()));
+    task_ = {.launch = std::move(launch), .leader = leader, .started = started, .memory = memory};
+  } catch (const std::system_error& error) {
+    return finish(make_outcome(HOST_FAULT, error.what(), wall_clock()));
+  }
+  if (!cgroup_ && !cgroup_path_.empty()) {
+    remove_cgroup(std::exchange(cgroup_path_, {}));
+    record_.clear_cgroup();
+    write_record(record_file_.get(), record_);
+  }
+}
+
+void Shepherd::stop(Task& task, Ending ending, std::string cause) {
+  if (task.stop || task.status) return;
+  task.stop.emplace().set_ending(ending);
+  task.stop->set_cause(std::move(cause));
+}
+
+std::optional<Duration> Shepherd::attend(Task& task) {
+  int status = 0;
+  rusage usage{};
+  pid_t reaped = 0;
+  while ((reaped = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
+    if (task.note_until) continue;
+    add_usage(task.usage, usage);
+    if (reaped == task.leader && !task.status) task.status = status;
+  }
+  if (reaped < 0) {
+    Outcome outcome = outcome_of(task);
+    if (!task.note_until && (outcome.ending() == OVER_TIME || outcome.ending() == OVER_MEMORY)) {
+      task.note_until = since_boot() + time_for_note;
+      if (starter_.start_note(task.launch, formatted("nightjar: {}\n", outcome.cause())) > 0) return time_for_note;
+    }
+    // Some kernels kill a process that is cloned into a cgroup which was killed before, so it is made anew.
+    if (task.killed_cgroup) {
+      cgroup_ = {};
+      remove_cgroup(cgroup_path_);
+    }
+    finish(std::move(outcome));
+    return std::nullopt;
+  }
+  if (task.note_until && since_boot() < *task.note_until) return *task.note_until - since_boot();
+  if (!task.stop && !task.status) {
+    if (const auto patience = enforce_limits(task)) return patience;
+  }
+  kill_all(task);
+  return between_kills;
+}
+
+std::optional<Duration> Shepherd::enforce_limits(Task& task) {
+  const Duration elapsed = since_boot() - task.started;
+  const Duration limit =
+      task.launch.runtime_limit_us() > 0 ? Duration{task.launch.runtime_limit_us()} : Duration::max();
+  if (elapsed >= limit) {
+    stop(task, OVER_TIME,
+         formatted("killed after running for {}, its limit being h_rt={:.0f} seconds", format_duration(elapsed),
+                   seconds(limit)));
+  } else if (elapsed >= task.memory.next_sample()) {
+    if (const auto used = task.memory.sample(processes(), elapsed, task.usage)) {
+      stop(task, OVER_MEMORY,
+           formatted("killed for using {} of memory, over its h_rss limit of {}", format_bytes(*used),
+                     format_bytes(static_cast<Bytes>(task.launch.resident_limit_bytes()))));
+    }
+  }
+  return task.stop ? std::nullopt : std::optional(std::min(limit, task.memory.next_sample()) - elapsed);
+}
+
+std::vector<ProcessInfo> Shepherd::processes() const {
+  if (!cgroup_) return descendants_of({getpid()});
+  std::vector<ProcessInfo> members;
+  for (const pid_t pid : cgroup_members(cgroup_path_)) {
+    if (const auto process = inspect_process(pid)) members.push_back(*process);
+  }
+  return members;
+}
+
+void Shepherd::kill_all(Task& task) {
+  if (cgroup_ && !std::exchange(task.killed_cgroup, true)) return kill_cgroup(cgroup_path_);
+  // One signal to the group outruns any forking within it. Its id is safe to use only until the leader is reaped.
+  if (!task.status) kill(-task.leader, SIGKILL);
+  for (const ProcessInfo& process : descendants_of({getpid()})) signal_process(process, SIGKILL);
+}
+
+Outcome Shepherd::outcome_of(const Task& task) const {
+  if (auto failure = starter_.failure()) return make_outcome(failure->ending, std::move(failure->cause), wall_clock());
+  const int status = task.status.value_or(0);
+  Outcome outcome;
+  if (WIFEXITED(status)) {
+    outcome = make_outcome(EXITED, formatted("exited with status {}", WEXITSTATUS(status)), wall_clock());
+    outcome.set_exit_status(WEXITSTATUS(status));
+  } else {
+    const auto signal = static_cast<std::uint32_t>(WTERMSIG(status));
+    // A task that ended by itself just before it was to be killed keeps its own outcome.
+    outcome = task.stop && signal == SIGKILL
+                  ? make_outcome(task.stop->ending(), task.stop->cause(), wall_clock())
+                  : make_outcome(SIGNALLED, "killed by signal " + signal_name(WTERMSIG(status)), wall_clock());
+    outcome.set_signal(signal);
+    outcome.set_exit_status(signal_status_base + signal);
+  }
+  if (const auto limit = static_cast<Bytes>(task.launch.address_space_limit_bytes());
+      limit > 0 && !task.stop && !is_success(outcome)) {
+    append(*outcome.mutable_cause(), ", under an h_vmem limit of {}", format_bytes(limit));
+  }
+  outcome.set_started_us(record_.started_us());
+  *outcome.mutable_usage() = task.usage;
+  return outcome;
+}
+
+void Shepherd::finish(Outcome outcome) {
+  task_.reset();
+  *record_.mutable_attempt()->mutable_outcome() = std::move(outcome);
+  write_record(record_file_.get(), record_);
+  workspace_.tidy();
+  if (execd_) execd_->send(record_);
+}
+
+}  // namespace nightjar

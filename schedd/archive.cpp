@@ -1,0 +1,26 @@
+#include "schedd/archive.hpp"
+
+#include "core/text.hpp"
+
+namespace nightjar {
+
+void Archive::query(const ClientRef& client, std::function<Sequel(History&)> query) {
+  auto run = [this, client, query = std::move(query)] {
+    if (client.expired()) return;
+    Sequel sequel;
+    try {
+      if (!history_) history_ = std::make_unique<History>(database_);
+      sequel = query(*history_);
+    } catch (const std::exception& error) {
+      history_.reset();
+      sequel = [reply = passing_failure("history is unavailable: " + join(split_words(error.what()), " "))](
+                   const auto& asker) { asker->reply(reply); };
+    }
+    loop_.post([client, sequel = std::move(sequel)] {
+      if (const auto present = client.lock()) sequel(present);
+    });
+  };
+  leader_.after_commit([this, run = std::move(run)] { reader_.loop().post(run); });
+}
+
+}  // namespace nightjar

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "db/history.hpp"
+#include "schedd/client.hpp"
+#include "schedd/leader.hpp"
+
+namespace nightjar {
+
+// Runs history queries on a thread and connection of their own, so that they never hold up dispatch.
+class Archive {
+ public:
+  // Runs on the main thread with what the query found, if the client is still there.
+  using Sequel = std::function<void(const std::shared_ptr<Client>&)>;
+
+  Archive(EventLoop& loop, Leader& leader, std::string database)
+      : loop_(loop), leader_(leader), database_(std::move(database)) {}
+
+  // The query sees every job that has left the engine by now. If it fails, the client is told to ask again.
+  void query(const ClientRef& client, std::function<Sequel(History&)> query);
+
+ private:
+  EventLoop& loop_;
+  Leader& leader_;
+  std::string database_;
+  std::unique_ptr<History> history_;  // Touched only on the reader's thread.
+  Worker reader_;
+};
+
+}  // namespace nightjar

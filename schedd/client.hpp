@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "schedd/leader.hpp"
+#include "wire/client.pb.h"
+#include "wire/event_loop.hpp"
+
+namespace nightjar {
+
+// One connection to schedd's socket. Work in progress holds it weakly, and ends quietly once it has gone.
+struct Client {
+  std::unique_ptr<Link> link;
+  Caller caller;
+  pid_t pid = 0;
+  bool awaits_reply = false;
+  bool pauses_dispatch = false;
+  std::shared_ptr<void> watch;  // Ends with the client.
+
+  void reply(const wire::Reply& reply) {
+    awaits_reply = false;
+    link->send(reply);
+  }
+};
+
+using ClientRef = std::weak_ptr<Client>;
+
+inline void reply_to(const ClientRef& client, const wire::Reply& reply) {
+  if (const auto present = client.lock()) present->reply(reply);
+}
+
+// An answer may reflect changes that are not yet committed, so it waits for them.
+inline void reply_after_commit(Leader& leader, const ClientRef& client, wire::Reply reply) {
+  leader.after_commit([client, held = std::make_shared<wire::Reply>(std::move(reply))] { reply_to(client, *held); });
+}
+
+[[nodiscard]] inline wire::Reply refusal(const std::string& message, const std::string& subject = {}) {
+  wire::Reply reply;
+  reply.mutable_failure()->set_message(message);
+  reply.mutable_failure()->set_subject(subject);
+  return reply;
+}
+
+[[nodiscard]] inline wire::Reply passing_failure(const std::string& message) {
+  wire::Reply reply = refusal(message);
+  reply.mutable_failure()->set_passing(true);
+  return reply;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,95 @@
+#include "schedd/commands.hpp"
+
+#include <openssl/sha.h>
+
+#include "core/input_error.hpp"
+#include "core/text.hpp"
+#include "schedd/engine/admission.hpp"
+
+namespace nightjar {
+namespace {
+
+// Keeps a commit far below PostgreSQL's 1 GB for one statement, however many large jobs arrive at once.
+constexpr std::size_t most_uncommitted_bytes = 64U << 20U;
+constexpr std::size_t longest_key = 64;
+
+Blob blob_of(std::string content) {
+  std::string hash(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(content.data()), content.size(),
+         reinterpret_cast<unsigned char*>(hash.data()));
+  return {std::move(hash), std::move(content)};
+}
+
+FinishedJobs find_finished(History& history, UserId owner, const std::vector<std::string>& words) {
+  std::map<std::string, std::optional<JobId>> ids;
+  std::vector<JobId> wanted;
+  for (const std::string& word : words) {
+    const auto id = is_digits(word) ? JobId{static_cast<std::uint64_t>(parse_number<std::int64_t>(word).value_or(0))}
+                                    : history.newest_finished(owner, word);
+    if ((ids[word] = id)) wanted.push_back(*id);
+  }
+  std::map<std::optional<JobId>, std::optional<JobSummary>> results;
+  for (JobSummary& result : history.results(wanted)) results[JobId{result.id()}] = result;
+  FinishedJobs finished;
+  for (const auto& [word, id] : ids) finished[word] = results[id];
+  return finished;
+}
+
+}  // namespace
+
+void Commands::submit(const std::shared_ptr<Client>& client, const std::string& key, wire::Submit request) {
+  admit(client, key,
+        {std::move(*request.mutable_spec()), blob_of(std::move(*request.mutable_script())),
+         blob_of(std::move(*request.mutable_environment()))});
+}
+
+void Commands::admit(const std::shared_ptr<Client>& client, const std::string& key, Submission submission) {
+  if (answer_from_receipt(client, key)) return;
+  if (leader_.disk_was_just_full()) throw InputError("the database's disk is full");
+  if (leader_.state().effects.submitted_bytes > most_uncommitted_bytes) {
+    return client->reply(passing_failure("the scheduler is busy with other large submissions"));
+  }
+  const UserId owner = client->caller.user();
+  auto words = unresolved_dependencies(leader_.state(), owner, submission);
+  if (words.empty()) {
+    wire::Reply reply;
+    *reply.mutable_submitted() = leader_.engine().submit(client->caller, std::move(submission), wall_clock());
+    return answer(client, key, std::move(reply));
+  }
+  // Other predecessors may end while history is asked, so this can come round again; each time fewer are left.
+  archive_.query(client, [this, key, owner, words = std::move(words),
+                          pending = std::make_shared<Submission>(std::move(submission))](History& history) {
+    pending->finished.merge(find_finished(history, owner, words));
+    return [this, key, pending](const std::shared_ptr<Client>& asker) {
+      try {
+        admit(asker, key, std::move(*pending));
+      } catch (const InputError& error) {
+        asker->reply(refusal(error.what(), error.subject()));
+      }
+    };
+  });
+}
+
+void Commands::control(const std::shared_ptr<Client>& client, const std::string& key, const Control& request) {
+  if (answer_from_receipt(client, key)) return;
+  wire::Reply reply;
+  *reply.mutable_controlled() = leader_.engine().control(client->caller, request, wall_clock());
+  answer(client, key, std::move(reply));
+}
+
+bool Commands::answer_from_receipt(const std::shared_ptr<Client>& client, const std::string& key) {
+  if (key.empty() || key.size() > longest_key) throw InputError("a request that changes something needs a key");
+  const std::string* const earlier = leader_.state().receipts.find(client->caller.user(), key);
+  if (earlier == nullptr) return false;
+  wire::Reply reply;
+  reply.ParseFromString(*earlier);
+  reply_after_commit(leader_, client, std::move(reply));
+  return true;
+}
+
+void Commands::answer(const std::shared_ptr<Client>& client, const std::string& key, wire::Reply reply) {
+  leader_.engine().keep_receipt({client->caller.user(), key, wall_clock(), reply.SerializeAsString()});
+  reply_after_commit(leader_, client, std::move(reply));
+}
+
+}  // namespace nightjar

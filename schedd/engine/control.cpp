@@ -1,0 +1,208 @@
+#include "schedd/engine/control.hpp"
+
+#include <algorithm>
+
+#include "core/input_error.hpp"
+#include "core/limits.hpp"
+#include "core/outcome.hpp"
+#include "core/selector.hpp"
+#include "core/text.hpp"
+#include "schedd/engine/attempts.hpp"
+#include "schedd/engine/jobs.hpp"
+
+namespace nightjar {
+namespace {
+
+using Effect = ControlResult::Effect;
+
+class Controller {
+ public:
+  Controller(State& state, const Caller& caller, const Control& request)
+      : state_(state), caller_(caller), request_(request), users_(state, request.users(), caller.user()) {
+    reply_.set_caller(caller.identity.name());
+  }
+
+  Controlled run() && {
+    // All that can throw comes before the first change.
+    for (const JobSelector& selector : request_.jobs()) choose(selector);
+    if (request_.jobs().empty()) choose_by_user();
+    for (const Target& target : targets_) {
+      if (target.job == nullptr) {
+        *reply_.add_results() = target.complaint;
+      } else {
+        act(target);
+      }
+    }
+    return std::move(reply_);
+  }
+
+ private:
+  struct Target {
+    Job* job = nullptr;
+    std::optional<TaskSet> tasks;
+    ControlResult complaint;
+
+    [[nodiscard]] TaskSet chosen() const { return tasks.value_or(job->shape.all()); }
+  };
+
+  void complain(Effect effect, std::uint64_t job, const std::string& name, const std::string& tasks = {}) {
+    ControlResult& result = targets_.emplace_back().complaint;
+    result.set_effect(effect);
+    result.set_job(job);
+    result.set_name(name);
+    result.set_tasks(tasks);
+  }
+
+  void choose(const JobSelector& selector) {
+    std::vector<JobId> ids;
+    if (selector.name().empty()) {
+      if (state_.jobs.contains(JobId{selector.id()})) ids.push_back(JobId{selector.id()});
+    } else {
+      ids = jobs_named(state_, selector.name());
+      std::erase_if(ids, [&](JobId id) { return !users_.admits(state_.jobs.at(id).owner); });
+    }
+    if (ids.empty()) complain(ControlResult::NO_SUCH_JOB, selector.id(), selector.name());
+    for (const JobId id : ids) choose(state_.jobs.at(id), selector);
+  }
+
+  void choose(Job& job, const JobSelector& selector) {
+    if (!caller_.may_act_for(job.owner)) return complain(ControlResult::NOT_PERMITTED, raw(job.id), {});
+    if (!selector.has_tasks()) {
+      if (wholly_chosen_.insert(job.id).second) targets_.push_back({&job});
+      return;
+    }
+    const TaskRange& range = selector.tasks();
+    validate(range);
+    TaskSet tasks = job.shape.select(range) & unfinished_tasks(job);
+    if (tasks.empty()) {
+      return complain(ControlResult::NO_SUCH_TASK, raw(job.id), {},
+                      range.first() == range.last() ? std::to_string(range.first()) : format_task_range(range));
+    }
+    targets_.push_back({&job, job.shape.is_array() ? std::optional(std::move(tasks)) : std::nullopt});
+  }
+
+  void choose_by_user() {
+    for (auto& [id, job] : state_.jobs) {
+      if (users_.admits(job.owner)) choose(job, JobSelector::default_instance());
+    }
+    if (targets_.empty()) complain(ControlResult::NO_JOBS_OF_USER, 0, join(request_.users(), ","));
+  }
+
+  [[nodiscard]] TaskSet unfinished_tasks(const Job& job) const {
+    TaskSet running;
+    for (const auto& [key, attempt] : entries_of(state_.attempts, job.id)) {
+      running.insert(job.shape.position_of(key.task));
+    }
+    return job.waiting | running | parked_tasks(state_, job);
+  }
+
+  void act(const Target& target) {
+    switch (request_.verb()) {
+      case Control::DELETE:
+        return remove(target);
+      case Control::HOLD:
+      case Control::RELEASE:
+        return change_hold(target);
+      case Control::CLEAR_ERROR:
+        return clear_errors(target);
+      default:
+        return;
+    }
+  }
+
+  void report(Effect effect, const Target& target, const TaskSet& tasks) {
+    ControlResult& result = *reply_.add_results();
+    result.set_effect(effect);
+    result.set_job(raw(target.job->id));
+    if (target.tasks) result.set_tasks(target.job->shape.format(tasks));
+  }
+
+  void remove(const Target& target) {
+    Job& job = *target.job;
+    const TaskSet chosen = target.chosen();
+    const std::string cause = "deleted by " + caller_.identity.name();
+    Outcome outcome = make_outcome(DELETED, cause + " while waiting", state_.now);
+    outcome.set_deleted_by(caller_.identity.name());
+    const TaskSet idle = cancel_idle_tasks(state_, job, chosen, outcome);
+    if (target.tasks && !idle.empty()) report(ControlResult::DONE, target, idle);
+
+    std::vector<AttemptKey> running;
+    for (const auto& [key, attempt] : entries_of(state_.attempts, job.id)) {
+      if (chosen.contains(job.shape.position_of(key.task))) running.push_back(key);
+    }
+    Effect overall = running.empty() ? ControlResult::DONE : ControlResult::ALREADY_REGISTERED;
+    for (const AttemptKey key : running) {
+      const Effect effect = remove_running(key, cause);
+      const Position position = job.shape.position_of(key.task);
+      if (target.tasks) report(effect, target, {position, position});
+      if (effect != ControlResult::ALREADY_REGISTERED) overall = effect;
+    }
+    if (!target.tasks) report(overall, target, {});
+  }
+
+  Effect remove_running(AttemptKey key, const std::string& cause) {
+    LiveAttempt& attempt = state_.attempts.at(key);
+    const bool already =
+        attempt.has_stop() && (attempt.stop().ending() == DELETED || attempt.stop().ending() == SUPERSEDED);
+    if (!already) stop_attempt(state_, attempt, DELETED, cause, caller_.identity.name());
+    if (!request_.force()) return already ? ControlResult::ALREADY_REGISTERED : ControlResult::REGISTERED;
+    // A host that can be reached reports within moments, and its slot stays booked until the processes are gone.
+    if (!state_.host(state_.host_of(attempt.shares(0))).connected) {
+      Outcome outcome = make_outcome(DELETED, cause + " while its host was out of reach", state_.now);
+      outcome.set_started_us(attempt.dispatched_us());
+      end_attempt(state_, key, std::move(outcome));
+    }
+    return ControlResult::FORCED;
+  }
+
+  void change_hold(const Target& target) {
+    Job& job = *target.job;
+    const bool hold = request_.verb() == Control::HOLD;
+    const TaskSet chosen = target.chosen();
+    const TaskSet changed = (hold ? chosen - job.held : chosen & job.held) & unfinished_tasks(job);
+    if (changed.empty()) return;
+    job.held = hold ? job.held | chosen : job.held - chosen;
+    job_changed(state_, job);
+    state_.log_event(hold ? "hold" : "release", caller_.identity.name(), job.id, job.shape.format(changed));
+
+    constexpr std::uint32_t most_lines = 1000;
+    if (!target.tasks || changed.size() > most_lines) return report(ControlResult::DONE, target, changed);
+    for (const auto [first, last] : changed.runs()) {
+      for (Position each = first; each <= last; ++each) report(ControlResult::DONE, target, {each, each});
+    }
+  }
+
+  void clear_errors(const Target& target) {
+    Job& job = *target.job;
+    const TaskSet cleared = parked_tasks(state_, job) & target.chosen();
+    if (cleared.empty()) return report(ControlResult::ALREADY_REGISTERED, target, target.chosen());
+    for (auto& [key, past] : entries_of(state_.pasts, job.id)) {
+      if (!cleared.contains(job.shape.position_of(key.task))) continue;
+      past.clear_error();
+      state_.effects.changes.pasts[key] = past;
+    }
+    job.in_error -= cleared.size();
+    job.waiting = job.waiting | cleared;
+    job_changed(state_, job);
+    state_.log_event("clear error", caller_.identity.name(), job.id, job.shape.format(cleared));
+    report(ControlResult::DONE, target, cleared);
+  }
+
+  State& state_;
+  const Caller& caller_;
+  const Control& request_;
+  UserFilter users_;
+  std::vector<Target> targets_;
+  std::set<JobId> wholly_chosen_;
+  Controlled reply_;
+};
+
+}  // namespace
+
+Controlled control_jobs(State& state, const Caller& caller, const Control& request) {
+  check_selectors(request.jobs());
+  if (request.jobs().empty() && request.users().empty()) throw InputError("no job was named");
+  return Controller(state, caller, request).run();
+}
+
+}  // namespace nightjar

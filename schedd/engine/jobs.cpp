@@ -1,0 +1,249 @@
+#include "schedd/engine/jobs.hpp"
+
+#include <algorithm>
+
+#include "core/outcome.hpp"
+#include "core/text.hpp"
+
+namespace nightjar {
+namespace {
+
+SharedBlob use_blob(State& state, const std::string& hash) {
+  State::BlobUse& use = state.blobs.at(hash);
+  ++use.jobs;
+  return use.blob;
+}
+
+void release_blob(State& state, const SharedBlob& blob) {
+  if (--state.blobs.at(blob->hash).jobs == 0) state.blobs.erase(blob->hash);
+}
+
+RequestClass& join_class(State& state, UserId owner, const Needs& needs) {
+  const auto [entry, is_new] = state.classes.try_emplace(formatted("{} {}", raw(owner), needs.SerializeAsString()));
+  if (is_new) entry->second = {.key = entry->first, .demand = demand_of(needs)};
+  ++entry->second.members;
+  return entry->second;
+}
+
+bool is_ready(const State& state, const Job& job) {
+  return job.unfinished_predecessors == 0 && job.start_after <= state.now &&
+         (job.max_running == 0 || job.running < job.max_running) && job.waiting.first_outside(job.held).has_value();
+}
+
+void cancel_for_dependency(State& state, Job& job, const std::string& reason) {
+  cancel_idle_tasks(state, job, job.shape.all(), make_outcome(DEPENDENCY_UNMET, "never ran: " + reason, state.now));
+}
+
+void remove_job(State& state, Job& job) {
+  const JobId id = job.id;
+  if (--job.request_class->members == 0) state.classes.erase(std::string(job.request_class->key));
+  release_blob(state, job.payload.script);
+  release_blob(state, job.payload.environment);
+  state.jobs_by_name.erase({job.name, id});
+  state.start_times.erase({job.start_after, id});
+  state.jobs.erase(id);
+}
+
+}  // namespace
+
+JobRecord Job::record() const {
+  JobRecord parsed;
+  parsed.ParseFromString(payload.record);
+  return parsed;
+}
+
+Job& enter_job(State& state, const JobRecord& record, std::string serialised, const JobProgress& progress) {
+  const JobSpec& spec = record.spec();
+  const JobId id{record.id()};
+  Job& job = state.jobs.try_emplace(state.jobs.end(), id)->second;
+  job.id = id;
+  job.owner = UserId{record.owner().uid()};
+  job.priority = spec.priority();
+  job.name = spec.name();
+  job.submitted = time_of(record.submitted_us());
+  job.start_after = time_of(spec.start_after_us());
+  job.shape = ArrayShape(spec);
+  job.max_running = spec.max_running();
+  job.retries = spec.retries();
+  job.rerunnable = spec.rerunnable();
+  job.payload = {std::move(serialised), use_blob(state, record.script_hash()),
+                 use_blob(state, record.environment_hash())};
+  job.request_class = &join_class(state, job.owner, spec.needs());
+
+  job.waiting = TaskSet::from_pairs(progress.waiting());
+  job.held = TaskSet::from_pairs(progress.held());
+  job.succeeded = progress.succeeded();
+  job.failed = progress.failed();
+  job.first_failure = progress.first_failure();
+  job.awaits_failure = progress.awaits_failure();
+
+  // A predecessor that has gone had its effect on this job in the commit that recorded its end.
+  for (const Dependency& dependency : record.dependencies()) {
+    const auto predecessor = state.jobs.find(JobId{dependency.job()});
+    if (predecessor == state.jobs.end()) continue;
+    predecessor->second.successors.push_back({id, dependency.kind()});
+    ++job.unfinished_predecessors;
+  }
+  state.user_names[job.owner] = record.owner().name();
+  state.jobs_by_name.emplace(job.name, id);
+  if (job.start_after > state.now) {
+    state.start_times.emplace(job.start_after, id);
+  } else {
+    job.start_after = {};
+  }
+  return job;
+}
+
+void update_readiness(State& state, Job& job) {
+  RequestClass& own_class = *job.request_class;
+  if (is_ready(state, job) == job.place_in_class.has_value()) return;
+  if (job.place_in_class) {
+    own_class.ready.erase(*job.place_in_class);
+    job.place_in_class.reset();
+    if (own_class.ready.empty()) state.ready_classes.erase(&own_class);
+  } else {
+    job.place_in_class = own_class.ready.emplace(state.order->rank({raw(job.id), job.priority}), job.id).first;
+    state.ready_classes.insert(&own_class);
+  }
+  state.pass_due = true;  // A job that leaves may take its reservation with it.
+}
+
+void job_changed(State& state, Job& job) {
+  state.progressed_jobs.insert(job.id);
+  update_readiness(state, job);
+  if (job.running == 0 && job.succeeded + job.failed == job.shape.size()) state.complete_jobs.push_back(job.id);
+}
+
+void count_outcome(Job& job, TaskNumber task, std::uint32_t tasks, const Outcome& outcome) {
+  (is_success(outcome) ? job.succeeded : job.failed) += tasks;
+  if (is_success(outcome) || !job.first_failure.empty()) return;
+  job.first_failure = job.shape.is_array() ? formatted("task {}: {}", task, outcome.cause()) : outcome.cause();
+}
+
+TaskSet cancel_idle_tasks(State& state, Job& job, const TaskSet& chosen, const Outcome& outcome) {
+  TaskSet cancelled = (job.waiting | parked_tasks(state, job)) & chosen;
+  if (cancelled.empty()) return cancelled;
+  job.waiting = job.waiting - cancelled;
+  const auto pasts = entries_of(state.pasts, job.id);
+  for (auto past = pasts.begin(); past != pasts.end();) {
+    if (!cancelled.contains(job.shape.position_of(past->first.task))) {
+      ++past;
+      continue;
+    }
+    if (!past->second.error().empty()) --job.in_error;
+    state.effects.changes.pasts[past->first].reset();
+    past = state.pasts.erase(past);
+  }
+  for (const auto [first, last] : cancelled.runs()) {
+    AttemptRecord& record = state.effects.changes.attempts.emplace_back();
+    *record.mutable_id() = id_of({job.id, job.shape.number_at(first), 0});
+    record.set_last_task(job.shape.number_at(last));
+    record.set_slots(job.demand().min_slots);
+    *record.mutable_outcome() = outcome;
+    record.set_decisive(true);
+    count_outcome(job, record.id().task(), last - first + 1, outcome);
+  }
+  job_changed(state, job);
+  return cancelled;
+}
+
+void note_predecessor_ended(State& state, Job& job, Dependency::Kind kind, const JobSummary& predecessor) {
+  if (predecessor.failed() == 0) return;
+  if (kind == Dependency::AFTER_FAIL) {
+    job.awaits_failure = false;
+    job_changed(state, job);
+  } else if (kind == Dependency::AFTER_OK) {
+    // Down a chain, the causes would otherwise grow with each link.
+    cancel_for_dependency(state, job,
+                          formatted("it needed job {} to succeed (--after-ok), and that failed: {}", predecessor.id(),
+                                    predecessor.trouble().substr(0, 300)));
+  }
+}
+
+void cancel_if_failure_cannot_come(State& state, Job& job) {
+  if (job.awaits_failure && job.unfinished_predecessors == 0) {
+    cancel_for_dependency(state, job, "none of the jobs named by --after-fail failed");
+  }
+}
+
+void retire_complete_jobs(State& state) {
+  while (!state.complete_jobs.empty()) {
+    const auto found = state.jobs.find(state.complete_jobs.back());
+    state.complete_jobs.pop_back();
+    if (found == state.jobs.end()) continue;
+    JobSummary result = summary_of(state, found->second);
+    result.set_ended_us(std::max<std::int64_t>(1, micros(state.now)));
+    for (const auto [id, kind] : found->second.successors) {
+      const auto successor = state.jobs.find(id);
+      if (successor == state.jobs.end()) continue;
+      --successor->second.unfinished_predecessors;
+      note_predecessor_ended(state, successor->second, kind, result);
+      cancel_if_failure_cannot_come(state, successor->second);
+      update_readiness(state, successor->second);
+    }
+    state.effects.changes.results.push_back(std::move(result));
+    remove_job(state, found->second);
+  }
+}
+
+TaskSet parked_tasks(const State& state, const Job& job) {
+  TaskSet parked;
+  if (job.in_error == 0) return parked;
+  for (const auto& [key, past] : entries_of(state.pasts, job.id)) {
+    if (!past.error().empty()) parked.insert(job.shape.position_of(key.task));
+  }
+  return parked;
+}
+
+JobProgress progress_of(const Job& job) {
+  JobProgress progress;
+  *progress.mutable_waiting() = job.waiting.to_pairs();
+  *progress.mutable_held() = job.held.to_pairs();
+  progress.set_succeeded(job.succeeded);
+  progress.set_failed(job.failed);
+  progress.set_first_failure(job.first_failure);
+  progress.set_awaits_failure(job.awaits_failure);
+  return progress;
+}
+
+JobSummary summary_of(const State& state, const Job& job) {
+  JobSummary summary;
+  summary.set_id(raw(job.id));
+  summary.set_tasks(job.shape.size());
+  summary.set_succeeded(job.succeeded);
+  summary.set_failed(job.failed);
+  summary.set_running(job.running);
+  summary.set_in_error(job.in_error);
+  summary.set_trouble(job.first_failure);
+  if (job.in_error == 0) return summary;
+  for (const auto& [key, past] : entries_of(state.pasts, job.id)) {
+    if (past.error().empty()) continue;
+    summary.set_trouble(job.shape.is_array() ? formatted("task {}: {}", key.task, past.error()) : past.error());
+    break;
+  }
+  return summary;
+}
+
+std::vector<JobId> jobs_named(const State& state, const std::string& pattern) {
+  const std::string prefix = pattern.substr(0, pattern.find_first_of("*?[\\"));
+  std::vector<JobId> found;
+  for (auto entry = state.jobs_by_name.lower_bound({prefix, JobId{}});
+       entry != state.jobs_by_name.end() && entry->first.starts_with(prefix); ++entry) {
+    if (prefix == pattern && entry->first != pattern) break;
+    if (matches(pattern, std::string(entry->first))) found.push_back(entry->second);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+UserFilter::UserFilter(const State& state, const google::protobuf::RepeatedPtrField<std::string>& patterns,
+                       UserId caller) {
+  if (patterns.empty()) users_.insert(caller);
+  for (const std::string& pattern : patterns) {
+    for (const auto& [user, name] : state.user_names) {
+      if (matches(pattern, name)) users_.insert(user);
+    }
+  }
+}
+
+}  // namespace nightjar

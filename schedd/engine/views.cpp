@@ -1,0 +1,112 @@
+#include "schedd/engine/views.hpp"
+
+#include "schedd/engine/explain.hpp"
+#include "schedd/engine/jobs.hpp"
+
+namespace nightjar {
+namespace {
+
+using Rows = google::protobuf::RepeatedPtrField<TaskRow>;
+
+TaskRow& add_row(Rows& rows, const State& state, const Job& job, const std::string& letters, const TaskSet& tasks) {
+  TaskRow& row = *rows.Add();
+  row.set_job(raw(job.id));
+  row.set_name(job.name);
+  row.set_owner(state.user_names.at(job.owner));
+  row.set_priority(job.priority);
+  row.set_state(letters);
+  row.set_since_us(micros(job.submitted));
+  row.set_slots(job.demand().min_slots);
+  if (job.shape.is_array()) row.set_tasks(job.shape.format(tasks));
+  return row;
+}
+
+void add_running_rows(Rows& rows, const State& state, const Job& job) {
+  for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) {
+    const Position position = job.shape.position_of(key.task);
+    std::string letters = attempt.has_stop() ? "d" : job.held.contains(position) ? "h" : "";
+    letters += attempt.restarted() ? "Rr" : "r";
+    TaskRow& row = add_row(rows, state, job, letters, {position, position});
+    row.set_since_us(attempt.dispatched_us());
+    row.set_queue(attempt.queue());
+    row.set_host(attempt.shares(0).host());
+    row.set_slots(slots_of(attempt));
+  }
+}
+
+void add_rows(Rows& rows, const State& state, const Job& job) {
+  if (job.running > 0) add_running_rows(rows, state, job);
+  const auto add = [&](const char* letters, const TaskSet& tasks) {
+    if (!tasks.empty()) add_row(rows, state, job, letters, tasks);
+  };
+  add("Eqw", parked_tasks(state, job));
+  if (job.unfinished_predecessors > 0 || job.held == job.waiting) return add("hqw", job.waiting);
+  const auto past = state.pasts.find({job.id, 1});
+  const bool requeued = !job.shape.is_array() && past != state.pasts.end() && past->second.has_run();
+  add(requeued ? "Rq" : "qw", job.waiting - job.held);
+  add("hqw", job.waiting & job.held);
+}
+
+}  // namespace
+
+Listing list_jobs(const State& state, const Caller& caller, const List& request) {
+  constexpr int rows_per_page = 2000;
+  constexpr int jobs_per_page = 20000;
+  const UserFilter users(state, request.users(), caller.user());
+  Listing listing;
+  int seen = 0;
+  for (auto entry = state.jobs.upper_bound(JobId{request.after_job()}); entry != state.jobs.end(); ++entry) {
+    if (users.admits(entry->second.owner)) add_rows(*listing.mutable_rows(), state, entry->second);
+    if (++seen == jobs_per_page || listing.rows_size() >= rows_per_page) {
+      listing.set_continue_after(raw(entry->first));
+      break;
+    }
+  }
+  return listing;
+}
+
+std::vector<JobId> select_jobs(const State& state, const JobSelector& selector) {
+  if (!selector.name().empty()) return jobs_named(state, selector.name());
+  const JobId id{selector.id()};
+  return state.jobs.contains(id) ? std::vector{id} : std::vector<JobId>{};
+}
+
+JobDetail visible_part(const Caller& caller, JobRecord record) {
+  JobDetail detail;
+  detail.set_private_parts(caller.may_act_for(UserId{record.owner().uid()}));
+  detail.set_memory_bytes_per_slot(static_cast<std::uint64_t>(demand_of(record.spec().needs()).memory));
+  record.clear_script_hash();  // A hash would confirm a guess at the content.
+  record.clear_environment_hash();
+  record.clear_dependencies();
+  if (!detail.private_parts()) {
+    JobSpec& spec = *record.mutable_spec();
+    spec.clear_command();
+    spec.clear_arguments();
+    spec.clear_warnings();
+  }
+  *detail.mutable_record() = std::move(record);
+  return detail;
+}
+
+JobDetail describe_job(const State& state, const Caller& caller, const Job& job) {
+  constexpr int most_errors = 100;
+  JobDetail detail = visible_part(caller, job.record());
+  if (detail.private_parts()) detail.mutable_environment()->ParseFromString(job.payload.environment->content);
+  *detail.mutable_summary() = summary_of(state, job);
+  add_rows(*detail.mutable_rows(), state, job);
+  for (const JobId id : unfinished_predecessors(state, job)) detail.add_predecessors(raw(id));
+  for (const auto& successor : job.successors) {
+    if (state.jobs.contains(successor.job)) detail.add_successors(raw(successor.job));
+  }
+  for (const auto& [key, past] : entries_of(state.pasts, job.id)) {
+    if (detail.errors_size() == most_errors) break;
+    if (past.error().empty()) continue;
+    TaskError& error = *detail.add_errors();
+    error.set_task(key.task);
+    error.set_message(past.error());
+  }
+  if (auto refusal = why_waiting(state, job)) *detail.mutable_refusal() = std::move(*refusal);
+  return detail;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,24 @@
+#include <unistd.h>
+
+#include "schedd/server.hpp"
+#include "wire/daemon.hpp"
+#include "wire/settings.hpp"
+#include "wire/unix_socket.hpp"
+
+int main(int argc, char** argv) {
+  using namespace nightjar;
+  return daemon_main(argc, argv, "schedd", [](const ClusterFolder& folder) {
+    // Everything in the cluster's folder is opened first, so that the service account need not be able to write there.
+    const UserId owner{geteuid()};
+    const DatabaseAddress database(folder, load_settings(folder));
+    Fd listener = listen_at(folder.socket(), 0666);
+    if (owner == UserId{0}) {
+      const auto account = find_account(service_account);
+      if (!account) throw std::runtime_error("the service account is missing; `nightjar up` creates it");
+      become(*account);
+    }
+    EventLoop loop;
+    const Server server(loop, std::move(listener), database.text(), owner);
+    loop.run();
+  });
+}

@@ -1,0 +1,96 @@
+#include "schedd/queries.hpp"
+
+#include <set>
+
+#include "core/input_error.hpp"
+#include "core/selector.hpp"
+#include "schedd/engine/views.hpp"
+
+namespace nightjar {
+namespace {
+
+constexpr std::size_t page_bytes = 1U << 20U;
+
+Archive::Sequel send(wire::Reply reply) {
+  return [held = std::make_shared<wire::Reply>(std::move(reply))](const auto& client) { client->reply(*held); };
+}
+
+}  // namespace
+
+void Queries::list(const std::shared_ptr<Client>& client, const List& request) {
+  wire::Reply reply;
+  *reply.mutable_listing() = list_jobs(leader_.state(), client->caller, request);
+  reply_after_commit(leader_, client, std::move(reply));
+}
+
+void Queries::describe(const std::shared_ptr<Client>& client, const wire::Describe& request) {
+  check_selectors(request.jobs());
+  if (request.finished_too()) {
+    if (request.jobs_size() != 1) throw InputError("finished jobs are described one at a time");
+    return describe_any(client, request.jobs(0));
+  }
+  const State& state = leader_.state();
+  std::set<JobId> ids;
+  for (const JobSelector& selector : request.jobs()) {
+    for (const JobId id : select_jobs(state, selector)) ids.insert(id);
+  }
+  wire::Reply reply;
+  wire::Descriptions& page = *reply.mutable_descriptions();
+  std::size_t bytes = 0;
+  for (auto id = ids.upper_bound(JobId{request.after_job()}); id != ids.end() && page.continue_after() == 0; ++id) {
+    bytes += (*page.add_jobs() = describe_job(state, client->caller, state.jobs.at(*id))).ByteSizeLong();
+    if (bytes > page_bytes) page.set_continue_after(raw(*id));
+  }
+  reply_after_commit(leader_, client, std::move(reply));
+}
+
+void Queries::describe_any(const std::shared_ptr<Client>& client, const JobSelector& selector) {
+  const State& state = leader_.state();
+  auto ids = select_jobs(state, selector);
+  if (!selector.name().empty()) {
+    std::erase_if(ids, [&](JobId id) { return state.jobs.at(id).owner != client->caller.user(); });
+  }
+  if (!ids.empty()) {
+    wire::Reply reply;
+    *reply.mutable_descriptions()->add_jobs() = describe_job(state, client->caller, state.jobs.at(ids.back()));
+    return reply_after_commit(leader_, client, std::move(reply));
+  }
+  archive_.query(client, [caller = client->caller, selector](History& history) {
+    wire::Reply reply;
+    wire::Descriptions& found = *reply.mutable_descriptions();
+    const auto id =
+        selector.name().empty() ? JobId{selector.id()} : history.newest_finished(caller.user(), selector.name());
+    for (JobSummary& result : history.results({id.value_or(JobId{})})) {
+      JobDetail& detail = *found.add_jobs() = visible_part(caller, history.records({JobId{result.id()}}).at(0));
+      *detail.mutable_summary() = std::move(result);
+    }
+    return send(std::move(reply));
+  });
+}
+
+void Queries::accounting(const std::shared_ptr<Client>& client, const wire::Accounting& request) {
+  if (request.job().has_tasks()) validate(request.job().tasks());
+  archive_.query(client, [caller = client->caller, request](History& history) {
+    History::Page page = history.attempts(request.job(), key_of(request.after()));
+    wire::Reply reply;
+    wire::Accounts& accounts = *reply.mutable_accounts();
+    std::vector<JobId> jobs;
+    for (AttemptRecord& attempt : page.attempts) {
+      if (jobs.empty() || raw(jobs.back()) != attempt.id().job()) jobs.push_back(JobId{attempt.id().job()});
+      *accounts.add_attempts() = std::move(attempt);
+    }
+    for (JobRecord& record : history.records(jobs)) {
+      JobRecord& shown = *accounts.add_jobs() = visible_part(caller, std::move(record)).record();
+      // Accounting shows none of these, and a page of them could be large.
+      JobSpec& spec = *shown.mutable_spec();
+      spec.clear_arguments();
+      spec.clear_after_end();
+      spec.clear_after_ok();
+      spec.clear_after_fail();
+    }
+    if (page.continue_after) *accounts.mutable_continue_after() = id_of(*page.continue_after);
+    return send(std::move(reply));
+  });
+}
+
+}  // namespace nightjar

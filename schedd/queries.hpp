@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "schedd/archive.hpp"
+
+namespace nightjar {
+
+// Requests that only read. They throw InputError.
+class Queries {
+ public:
+  Queries(Leader& leader, Archive& archive) : leader_(leader), archive_(archive) {}
+
+  void list(const std::shared_ptr<Client>& client, const List& request);
+  void describe(const std::shared_ptr<Client>& client, const wire::Describe& request);
+  void accounting(const std::shared_ptr<Client>& client, const wire::Accounting& request);
+
+ private:
+  void describe_any(const std::shared_ptr<Client>& client, const JobSelector& selector);
+
+  Leader& leader_;
+  Archive& archive_;
+};
+
+}  // namespace nightjar

@@ -1,0 +1,88 @@
+#include "schedd/watches.hpp"
+
+#include "core/input_error.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "schedd/engine/jobs.hpp"
+
+namespace nightjar {
+
+// Owned by its client.
+struct Watches::Watch {
+  Watches& owner;
+  ClientRef client;
+  std::set<JobId> unfinished;
+  std::vector<JobId> in_history;
+  std::vector<JobSummary> finished;
+  std::unique_ptr<Timer> timeout;
+
+  Watch(Watches& watches, ClientRef asker) : owner(watches), client(std::move(asker)) {}
+  ~Watch() {
+    for (const JobId job : unfinished) owner.by_job_.erase({job, this});
+  }
+};
+
+void Watches::add(const std::shared_ptr<Client>& client, const wire::Watch& request) {
+  if (static_cast<std::size_t>(request.jobs_size()) > limits::jobs_named) {
+    throw InputError(formatted("one command may name at most {} jobs", limits::jobs_named));
+  }
+  const auto watch = std::make_shared<Watch>(*this, client);
+  client->watch = watch;
+  bool in_error = false;
+  for (const std::uint64_t number : request.jobs()) {
+    const auto job = leader_.state().jobs.find(JobId{number});
+    if (job != leader_.state().jobs.end()) {
+      watch->unfinished.insert(job->first);
+      by_job_.emplace(job->first, watch.get());
+      in_error = in_error || job->second.in_error > 0;
+    } else if (JobId{number} <= leader_.state().last_job) {
+      watch->in_history.push_back(JobId{number});
+    }
+  }
+  if (in_error || watch->unfinished.empty()) return answer(*watch);
+  if (!request.has_timeout_ms()) return;
+  watch->timeout = loop_.timer([this, waiting = watch.get()] { answer(*waiting); });
+  watch->timeout->set(std::chrono::milliseconds(request.timeout_ms()));
+}
+
+void Watches::on_committed(const Effects& effects) {
+  if (by_job_.empty()) return;
+  const auto first_watching = [this](JobId job) {
+    const auto entry = by_job_.lower_bound({job, nullptr});
+    return entry != by_job_.end() && entry->first == job ? entry->second : nullptr;
+  };
+  for (const JobSummary& result : effects.changes.results) {
+    const JobId job{result.id()};
+    while (Watch* watch = first_watching(job)) {
+      by_job_.erase({job, watch});
+      watch->unfinished.erase(job);
+      watch->finished.push_back(result);
+      if (watch->unfinished.empty()) answer(*watch);
+    }
+  }
+  for (const JobId job : effects.parked) {
+    while (Watch* watch = first_watching(job)) answer(*watch);
+  }
+}
+
+void Watches::answer(Watch& watch) {
+  const auto client = watch.client.lock();
+  const auto keep_until_done = std::move(client->watch);
+  const auto reply = std::make_shared<wire::Reply>();
+  wire::Summaries& summaries = *reply->mutable_summaries();
+  for (JobSummary& result : watch.finished) *summaries.add_jobs() = std::move(result);
+  for (const JobId id : watch.unfinished) {
+    if (const auto job = leader_.state().jobs.find(id); job != leader_.state().jobs.end()) {
+      *summaries.add_jobs() = summary_of(leader_.state(), job->second);
+    } else {
+      watch.in_history.push_back(id);
+    }
+  }
+  if (watch.in_history.empty()) return reply_after_commit(leader_, client, std::move(*reply));
+  archive_.query(client, [reply, ids = std::move(watch.in_history)](History& history) {
+    for (JobSummary& result : history.results(ids)) *reply->mutable_summaries()->add_jobs() = std::move(result);
+    return [reply](const auto& asker) { asker->reply(*reply); };
+  });
+}
+
+}  // namespace nightjar

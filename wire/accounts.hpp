@@ -1,0 +1,48 @@
+#pragma once
+
+// The system's user database.
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.hpp"
+
+namespace nightjar {
+
+// Under root, schedd and its PostgreSQL run as this account.
+inline constexpr const char* service_account = "nightjar";
+
+struct Account {
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::vector<gid_t> groups;
+  std::string name;
+  std::string home;
+  std::string shell;
+};
+
+[[nodiscard]] std::optional<Account> find_account(uid_t uid);
+[[nodiscard]] std::optional<Account> find_account(const std::string& name);
+// For good. Throws std::system_error.
+void become(const Account& account);
+
+// A look-up may cross the network, and is wanted for every job. Answers are kept for a second, so that a change to an
+// account still shows at once to a person.
+class AccountCache {
+ public:
+  [[nodiscard]] const std::optional<Account>& account(uid_t uid);
+  [[nodiscard]] const std::string& group_name(gid_t gid);
+
+ private:
+  void forget_if_stale();
+
+  Duration fresh_until_{};
+  std::map<uid_t, std::optional<Account>> accounts_;
+  std::map<gid_t, std::string> group_names_;
+};
+
+}  // namespace nightjar

@@ -1,0 +1,55 @@
+#include "wire/daemon.hpp"
+
+#include <fcntl.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <boost/program_options.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "wire/posix.hpp"
+
+namespace nightjar {
+
+int daemon_main(int argc, char** argv, const std::string& part, const std::function<void(const ClusterFolder&)>& body) {
+  namespace po = boost::program_options;
+  spdlog::set_default_logger(spdlog::stderr_logger_mt(part));
+  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
+  try {
+    std::string given;
+    po::options_description options("nightjar-" + part + " is started by `nightjar up`");
+    options.add_options()("dir", po::value(&given), "the cluster's folder")("help", "print this text");
+    po::variables_map values;
+    po::store(po::parse_command_line(argc, argv, options), values);
+    po::notify(values);
+    if (values.count("help") > 0) {
+      std::cout << options;
+      return 0;
+    }
+
+    const auto folder = ClusterFolder::to_manage(given);
+    const Fd lock = open_file(folder.lock_file(part), O_WRONLY | O_CREAT);
+    checked(lockf(lock.get(), F_LOCK, 0), "lock");  // A killed predecessor may take a moment to let go.
+    std::signal(SIGPIPE, SIG_IGN);
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    spdlog::info("nightjar-{} {} starts", part, NIGHTJAR_VERSION);
+    body(folder);
+    return 0;
+  } catch (const std::exception& error) {
+    spdlog::error("{}", error.what());
+    return exit_for_good;
+  }
+}
+
+void log_info(const std::string& message) { spdlog::info("{}", message); }
+
+void log_warning(const std::string& message) { spdlog::warn("{}", message); }
+
+}  // namespace nightjar

@@ -1,0 +1,21 @@
+#pragma once
+
+// What schedd and execd have in common: their command line, their lock and their log.
+
+#include <functional>
+#include <string>
+
+#include "wire/cluster_folder.hpp"
+
+namespace nightjar {
+
+// The exit status of a daemon that would fail in the same way if started again.
+inline constexpr int exit_for_good = 3;
+
+// Runs `body` as the cluster's only `part`. Daemons have no orderly shutdown: being killed is the way that they stop.
+int daemon_main(int argc, char** argv, const std::string& part, const std::function<void(const ClusterFolder&)>& body);
+
+void log_info(const std::string& message);
+void log_warning(const std::string& message);
+
+}  // namespace nightjar

@@ -1,0 +1,68 @@
+#include "wire/spawn.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/env.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+#include <csignal>
+
+#include "wire/posix.hpp"
+
+namespace nightjar {
+namespace {
+
+namespace bp = boost::process;
+
+void prepare_child(const Command& command) {
+  setsid();
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  checked(dup2(command.output, STDOUT_FILENO), "dup2");
+  checked(dup2(command.output, STDERR_FILENO), "dup2");
+  checked(dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "dup2");
+  // An inherited pipe would keep whoever reads the caller's output waiting for as long as a daemon lives.
+  close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+  for (const int kept : command.kept_descriptors) checked(fcntl(kept, F_SETFD, 0), "fcntl");
+  checked(chdir("/"), "chdir");
+  if (command.before_exec) command.before_exec();
+}
+
+}  // namespace
+
+pid_t spawn(const Command& command) {
+  bp::environment environment;
+  for (const std::string& entry : command.environment) {
+    environment[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  }
+  const auto prepare = [&command](auto& executor) {
+    try {
+      prepare_child(command);
+    } catch (const std::system_error& error) {
+      executor.set_error(error.code(), error.what());
+      _exit(EXIT_FAILURE);
+    }
+  };
+  try {
+    bp::child child(bp::exe = command.program, bp::args = command.arguments, environment,
+                    bp::extend::on_exec_setup = prepare);
+    child.detach();
+    return child.id();
+  } catch (const bp::process_error& error) {
+    throw std::runtime_error("cannot start " + command.program + ": " + error.what());
+  }
+}
+
+bool run_to_end(const Command& command) {
+  int status = 0;
+  checked(waitpid(spawn(command), &status, 0), "waitpid");
+  return status == 0;
+}
+
+}  // namespace nightjar

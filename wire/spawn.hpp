@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace nightjar {
+
+struct Command {
+  std::string program;
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;  // NAME=VALUE. Nothing is inherited.
+  int output = 2;                        // Becomes both standard output and standard error.
+  std::vector<int> kept_descriptors;     // All others are closed.
+  std::function<void()> before_exec;     // Runs in the child, and may throw.
+};
+
+// Starts a program in a session of its own, in the root directory, with default signal handling. Throws if it cannot.
+pid_t spawn(const Command& command);
+// Also waits for it, and says whether it succeeded.
+[[nodiscard]] bool run_to_end(const Command& command);
+
+}  // namespace nightjar
