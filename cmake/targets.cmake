@@ -1,10 +1,16 @@
 # How Nightjar's libraries, programs and message schemas are declared.
 
+# The same for every target, so that they can share one precompiled header.
+add_compile_options(-fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections -fstack-protector-strong)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/precompiled.cpp CONTENT "")
+add_library(nightjar_precompiled OBJECT ${PROJECT_BINARY_DIR}/generated/precompiled.cpp)
+target_precompile_headers(nightjar_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.hpp)
+
 function(nightjar_compile_options target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_precompile_headers(${target} REUSE_FROM nightjar_precompiled)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
-    -fno-semantic-interposition -fstack-protector-strong $<$<BOOL:${NIGHTJAR_WERROR}>:-Werror>)
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${NIGHTJAR_WERROR}>:-Werror>)
 endfunction()
 
 # nightjar_library(NAME SOURCES file... USES target...)
@@ -42,7 +48,7 @@ function(nightjar_messages name)
       COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out ${generated} ${path})
     target_sources(${name} PRIVATE ${stem}.cc)
   endforeach()
-  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections -fno-semantic-interposition)
+  target_precompile_headers(${name} REUSE_FROM nightjar_precompiled)
   target_include_directories(${name} SYSTEM PUBLIC ${generated})
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf-lite ${arg_USES})
 endfunction()

@@ -1,0 +1,71 @@
+nightjar(1) "Nightjar"
+
+# NAME
+
+nightjar - run a cluster, and follow its jobs
+
+# SYNOPSIS
+
+*nightjar* _COMMAND_ [_OPTION_...]
+
+# THE CLUSTER
+
+*nightjar up* [*--slots* _N_] [*--database* _URL_] [*--scratch* _FOLDER_]
+	Starts whatever is not running, and returns when jobs can run. Options are
+	remembered. *--slots* is at first the number of cores; 0 runs no tasks
+	here. Without *--database* it runs a private PostgreSQL. Tasks get their
+	TMPDIR under *--scratch*, at first /tmp.
+
+*nightjar down* [*--kill*]
+	Stops the cluster and keeps its queue. With tasks running it refuses,
+	unless *--kill* is given; rerunnable ones then run again after *up*.
+
+*nightjar env*
+	Prints the lines that point a shell at the cluster, for
+	eval "$(nightjar env)".
+
+*nightjar status*
+	Shows the processes, hosts and durability settings. The exit status is 1
+	if something is wrong.
+
+*nightjar sql* [_QUERY_]
+	Opens the database in psql, or runs one query. For administrators.
+
+# JOBS
+
+_JOB_ is an id, or the name of one of your jobs.
+
+*nightjar wait* _JOB_...
+	Waits, with a progress bar on a terminal. The exit status is 0 only if
+	every task succeeded. It returns at once if a task is parked in error.
+
+*nightjar logs* [*-f*] _JOB_[._TASKS_]
+	Prints the job's output files, each to the stream that it came from. *-f*
+	goes on until the job ends.
+
+*nightjar why* _JOB_[._TASKS_]
+	Says why the job waits and what would change that, or how it ended.
+
+# OPTIONS OF EVERY COMMAND
+
+These hold for the q-commands too.
+
+*--dir* _FOLDER_
+	The cluster. Without it: NIGHTJAR_DIR; else SGE_ROOT, if that is a
+	Nightjar cluster; else /var/lib/nightjar for root and
+	~/.local/state/nightjar for others. A user with no cluster of their own
+	reaches the system's.
+
+*--json*
+	For commands that report: print JSON. Times are ISO 8601 in UTC, and bytes
+	that are not UTF-8 become U+FFFD.
+
+*--help*
+	Print a summary.
+
+Between *up* and *down*, commands wait up to 30 seconds for a scheduler or
+database that is away. A request that they repeat counts once.
+
+# SEE ALSO
+
+*qsub*(1), *qstat*(1), *qdel*(1), *qhold*(1), *qrls*(1), *qmod*(1), *qacct*(1)

@@ -1,0 +1,143 @@
+qsub(1) "Nightjar"
+
+# NAME
+
+qsub - submit a batch job
+
+# SYNOPSIS
+
+*qsub* [_OPTION_...] [_SCRIPT_ [_ARGUMENT_...]]
+
+# DESCRIPTION
+
+Copies _SCRIPT_, or standard input, and queues it. When *qsub* succeeds, the job
+is on disk in the database. The script runs under *-S* if given, else under its
+\#! line, else under bash.
+
+Options come from ~/.sge_request, then ./.sge_request, then the script's lines
+that start with #$, then the command line. The last wins, except that *-l* and
+*-v* merge by name and lists of jobs add up. Words after _SCRIPT_ are its
+arguments.
+
+Warnings are printed only to a terminal. *qstat -j* always shows them.
+
+# OPTIONS
+
+## What runs
+
+*-b* y|n
+	The command is a program on the execution host, not a script to copy.
+
+*-shell* y|n
+	With *-b y*: whether the words are joined and given to a shell (y).
+
+*-S* _SHELL_
+	The program that runs the script.
+
+*-N* _NAME_
+	The job's name; by default the script's.
+
+*-A* _ACCOUNT_
+	A label for accounting.
+
+*-t* _FIRST_[-_LAST_[:_STEP_]]
+	An array. Each task has its number in SGE_TASK_ID.
+
+*-tc* _COUNT_
+	Run at most this many of its tasks at once.
+
+## Files and variables
+
+*-cwd*, *-wd* _FOLDER_
+	Run in the current directory, or in _FOLDER_, instead of at home.
+
+*-o* _PATH_, *-e* _PATH_, *-i* _PATH_
+	Standard output, error and input. Output is appended, by default to
+	NAME.oID and NAME.eID, which is also what a folder receives. $JOB_ID,
+	$JOB_NAME, $TASK_ID, $USER, $HOSTNAME and $HOME are expanded.
+
+*-j* y|n
+	Join standard error to standard output.
+
+*-v* _NAME_[=_VALUE_],...
+	Set or pass on variables. Quote a value with commas: -v 'A="1,2"'.
+
+*-V*
+	Pass on the whole environment. *-v* wins over it.
+
+## Where and when
+
+*-l* _NAME_=_VALUE_,...
+	Request resources. *h_rt* limits run time: 90 (seconds), 1:30:00 or 90m.
+	*mem_free* books memory for each slot; *h_rss* also kills above it, and
+	*h_vmem* also limits address space. *arch*, *hostname*, *num_proc*,
+	*mem_total* and *virtual_free* choose hosts.
+
+*-hard*
+	Requests must be met, which is always so.
+
+*-pe* _NAME_ _SLOTS_
+	Several slots for each task, such as -pe smp 4. A range, such as 2-16,
+	takes the most that is free.
+
+*-q* _QUEUE_[@_HOST_],...
+	The queues that may run it, as patterns.
+
+*-p* _PRIORITY_
+	From -1023 to 1024. Higher starts first.
+
+*-h*
+	Hold the job until *qrls*(1).
+
+*-a* [[_CC_]_YY_]_MMDDhhmm_[._SS_]
+	Start no earlier than this local time. 2027-03-01T18:30 works too.
+
+*-hold_jid* _JOBS_
+	Wait until these jobs have ended, however. Ids, names or patterns.
+
+*--after-ok* _JOBS_
+	Run once these have all succeeded; else end without running.
+
+*--after-fail* _JOBS_
+	Run once these have all ended, if one of them failed; else end without
+	running.
+
+*--retries* _COUNT_
+	Run a failed task again, up to this many times.
+
+*-r* y|n
+	Whether a task may be run again after it is lost with its host.
+
+## The command itself
+
+*-terse*
+	Print only the job's id.
+
+*-sync* y|n
+	Wait for the job and exit with its status. SIGINT or SIGTERM deletes it.
+
+*-@* _FILE_
+	Read more options from _FILE_.
+
+*-C* _PREFIX_
+	What starts a directive, in place of #$. Empty reads none.
+
+*-clear*
+	Drop defaults, directives and the options before this.
+
+*--dir* _FOLDER_, *--json*, *-help*, *--help*
+	As for every command; see *nightjar*(1).
+
+# EXIT STATUS
+
+0 if the job is queued; 1 if the scheduler refused it or is out of reach; 2 for
+an unknown option; 4 for no script; 7 for a bad value; 14 for a file that cannot
+be read. With *-sync y*, the first status of a task that is not 0, or 1 if a
+task was killed or could not run.
+
+A script that exits with 99 is run again. One that exits with 100 is parked in
+the state Eqw; see *qmod*(1).
+
+# SEE ALSO
+
+*qstat*(1), *qdel*(1), *qacct*(1), *nightjar*(1)

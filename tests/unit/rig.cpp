@@ -1,0 +1,159 @@
+#include "tests/unit/rig.hpp"
+
+#include <gtest/gtest.h>
+
+#include "core/outcome.hpp"
+#include "core/refusal.hpp"
+#include "core/selector.hpp"
+#include "core/submission.hpp"
+#include "core/text.hpp"
+#include "schedd/engine/admission.hpp"
+#include "schedd/engine/views.hpp"
+
+namespace nightjar {
+namespace {
+
+template <class Map>
+void overlay(Map& stored, const Map& changed) {
+  for (const auto& [key, value] : changed) stored[key] = value;
+  std::erase_if(stored, [](const auto& entry) { return !entry.second; });
+}
+
+template <class List>
+void extend(List& stored, const List& added) {
+  stored.insert(stored.end(), added.begin(), added.end());
+}
+
+}  // namespace
+
+// Monday 4 January 2027, at noon in UTC.
+Rig::Rig() : now(std::chrono::seconds(1'799'064'000)) { restart(); }
+
+Caller Rig::caller(const std::string& user) {
+  Caller caller{.administrator = user == "root"};
+  caller.identity.set_name(user);
+  caller.identity.set_uid(static_cast<std::uint32_t>(user.front()));
+  return caller;
+}
+
+HostId Rig::connect(const std::string& name, std::uint32_t slots, const std::string& incarnation) {
+  HostFacts facts;
+  facts.set_name(name);
+  facts.set_slots(slots);
+  facts.set_memory_bytes(16ULL << 30U);
+  facts.set_arch("lx-amd64");
+  facts.set_incarnation(incarnation);
+  std::vector<AttemptReport> known;
+  for (const auto& [key, attempt] : on_hosts) {
+    if (attempt.shares(0).host() == name) *known.emplace_back().mutable_id() = attempt.id();
+  }
+  const HostId host = engine->host_connected(facts, known, now);
+  flush();
+  return host;
+}
+
+JobId Rig::submit(const std::string& options, const std::string& user) {
+  const SubmitContext context{.directory = "/work", .now = now, .read = [](const std::string&) { return "true"; }};
+  Submission submission{draft_job(split_words(options + " job.sh"), context).spec, {"s", "true"}, {"e", ""}};
+  for (const std::string& word : unresolved_dependencies(engine->state(), caller(user).user(), submission)) {
+    const auto result = results.find(JobId{parse_number<std::uint64_t>(word).value_or(0)});
+    submission.finished[word] = result == results.end() ? std::nullopt : std::optional(result->second);
+  }
+  const JobId job{engine->submit(caller(user), std::move(submission), now).job()};
+  flush();
+  return job;
+}
+
+Controlled Rig::control(Control::Verb verb, const std::string& jobs, const std::string& user) {
+  Control request;
+  request.set_verb(verb);
+  for (const JobSelector& selector : parse_selectors(jobs)) *request.add_jobs() = selector;
+  Controlled reply = engine->control(caller(user), request, now);
+  flush();
+  return reply;
+}
+
+void Rig::finish(AttemptKey attempt, std::uint32_t exit_status) {
+  const LiveAttempt& live = on_hosts.at(attempt);
+  Outcome outcome = live.has_stop() ? make_outcome(live.stop().ending(), live.stop().cause(), now)
+                                    : make_outcome(EXITED, formatted("exited with status {}", exit_status), now);
+  outcome.set_exit_status(live.has_stop() ? 137 : exit_status);
+  outcome.set_started_us(live.dispatched_us());
+  finish(attempt, outcome);
+}
+
+void Rig::finish(AttemptKey attempt, Outcome outcome) {
+  AttemptReport report;
+  *report.mutable_id() = id_of(attempt);
+  *report.mutable_outcome() = std::move(outcome);
+  engine->host_reported(engine->state().host_of(on_hosts.at(attempt).shares(0)), report, now);
+  on_hosts.erase(attempt);
+  flush();
+}
+
+void Rig::pass_time(Duration span) {
+  const Time end = now + span;
+  while (engine->next_deadline() <= end) {
+    now = std::max(now, engine->next_deadline());
+    flush();
+  }
+  now = end;
+}
+
+void Rig::restart() {
+  Snapshot snapshot;
+  for (const JobRecord& job : stored.jobs) {
+    snapshot.last_job = JobId{job.id()};
+    const auto progress = stored.progress.find(snapshot.last_job);
+    if (progress != stored.progress.end()) snapshot.jobs.push_back({job.SerializeAsString(), *progress->second});
+  }
+  if (!snapshot.jobs.empty()) snapshot.blobs = {{"s", "true"}, {"e", ""}};
+  for (const auto& [key, past] : stored.pasts) snapshot.pasts[key] = *past;
+  for (const auto& [key, attempt] : stored.live_attempts) snapshot.live_attempts.push_back(*attempt);
+  for (const auto& [name, facts] : stored.hosts) snapshot.hosts.push_back(facts);
+  snapshot.receipts = stored.receipts;
+  engine.emplace(std::move(snapshot), now);
+}
+
+void Rig::flush() {
+  const Effects effects = engine->take_effects(now);
+  const Changes& changes = effects.changes;
+  extend(stored.jobs, changes.jobs);
+  extend(stored.attempts, changes.attempts);
+  extend(stored.receipts, changes.receipts);
+  extend(stored.events, changes.events);
+  overlay(stored.progress, changes.progress);
+  overlay(stored.pasts, changes.pasts);
+  overlay(stored.live_attempts, changes.live_attempts);
+  for (const auto& [name, facts] : changes.hosts) stored.hosts[name] = facts;
+  for (const JobSummary& result : changes.results) EXPECT_TRUE(results.emplace(JobId{result.id()}, result).second);
+
+  for (const auto& [host, orders] : effects.orders) {
+    if (drop_orders || !engine->state().host(host).connected) continue;
+    for (const LiveAttempt& attempt : orders.starts)
+      EXPECT_TRUE(on_hosts.emplace(key_of(attempt.id()), attempt).second);
+    for (const auto& [key, order] : orders.stops) {
+      if (on_hosts.contains(key)) *on_hosts[key].mutable_stop() = order;
+    }
+  }
+}
+
+std::vector<AttemptKey> Rig::running(JobId job) const {
+  std::vector<AttemptKey> keys;
+  for (const auto& [key, attempt] : entries_of(on_hosts, job)) keys.push_back(key);
+  return keys;
+}
+
+std::vector<std::string> Rig::rows(JobId job) const {
+  std::vector<std::string> shown;
+  if (!engine->state().jobs.contains(job)) return shown;
+  const JobDetail detail = describe_job(engine->state(), caller("root"), engine->state().jobs.at(job));
+  for (const TaskRow& row : detail.rows()) shown.emplace_back(trim(row.state() + ' ' + row.tasks()));
+  return shown;
+}
+
+std::string Rig::why(JobId job) const {
+  return describe(describe_job(engine->state(), caller("root"), engine->state().jobs.at(job)).refusal());
+}
+
+}  // namespace nightjar

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schedd/engine/engine.hpp"
+
+namespace nightjar {
+
+// The real engine, with a store and hosts made of plain values, in virtual time.
+class Rig {
+ public:
+  Rig();
+
+  HostId connect(const std::string& name, std::uint32_t slots, const std::string& incarnation = "boot 1");
+  // Takes qsub's options, such as "-t 1-3 -h".
+  JobId submit(const std::string& options = "", const std::string& user = "ann");
+  Controlled control(Control::Verb verb, const std::string& jobs, const std::string& user = "ann");
+  void finish(AttemptKey attempt, std::uint32_t exit_status = 0);
+  void finish(AttemptKey attempt, Outcome outcome);
+  void finish(JobId job, std::uint32_t exit_status = 0) { finish(running(job).at(0), exit_status); }
+  void pass_time(Duration span);
+  // Builds a new engine from what was committed. Its hosts are not connected.
+  void restart();
+  // Commits the engine's effects, and delivers its orders.
+  void flush();
+
+  [[nodiscard]] std::vector<AttemptKey> running(JobId job) const;
+  // As qstat shows them, such as "r 1", "qw 2-9:1".
+  [[nodiscard]] std::vector<std::string> rows(JobId job) const;
+  [[nodiscard]] std::string why(JobId job) const;
+  [[nodiscard]] static Caller caller(const std::string& user);
+
+  Time now;
+  std::optional<Engine> engine;
+  Changes stored;                              // The sum of all commits.
+  std::map<AttemptKey, LiveAttempt> on_hosts;  // Delivered, and not yet reported as ended.
+  std::map<JobId, JobSummary> results;
+  bool drop_orders = false;
+};
+
+}  // namespace nightjar
