@@ -17,7 +17,8 @@ using Kind = OptionError::Kind;
 void apply_settings(const OptionReader& reader, const SubmitContext& context, Draft& draft) {
   for (const Setting& setting : reader.settings()) {
     if (setting.option->name == "-clear") {
-      draft = {};
+      // Only the request is dropped: a caller that asked for -terse still parses what qsub prints.
+      draft = {.cluster = draft.cluster, .terse = draft.terse, .json = draft.json, .help = draft.help};
       continue;
     }
     try {
