@@ -87,11 +87,20 @@ class Cluster:
         if user := user or self.owner:
             account = pwd.getpwnam(user)
             options = dict(user=account.pw_uid, group=account.pw_gid, extra_groups=[]) | options
-        env = {"PATH": f"{self.programs}:/usr/bin:/bin", "HOME": str(self.work), "NIGHTJAR_DIR": str(self.dir),
-               **(env or {})}
+        env = {
+            "PATH": f"{self.programs}:/usr/bin:/bin",
+            "HOME": str(self.work),
+            "NIGHTJAR_DIR": str(self.dir),
+            **(env or {}),
+        }
         streams = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        return subprocess.Popen(words, cwd=self.work, env={k: v for k, v in env.items() if v is not None},
-                                errors="surrogateescape", **(streams | options))
+        return subprocess.Popen(
+            words,
+            cwd=self.work,
+            env={k: v for k, v in env.items() if v is not None},
+            errors="surrogateescape",
+            **(streams | options),
+        )
 
     def run(self, command, stdin="", **options):
         with self.start(command, **options) as process:

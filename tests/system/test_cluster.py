@@ -122,7 +122,9 @@ def test_every_command_has_help_and_a_man_page(nj):
     pages = nj.programs.parent / "share" / "man" / "man1"
     for command in (path.name for path in nj.programs.glob("q*")):
         assert f"usage: {command}" in nj.ok(f"{command} --help") and (pages / f"{command}.1").exists()
-    manual = subprocess.check_output(["sed", r"s/\\f.//g; s/\\-/-/g", pages / "nightjar.1", pages / "qsub.1"], text=True)
+    manual = subprocess.check_output(
+        ["sed", r"s/\\f.//g; s/\\-/-/g", pages / "nightjar.1", pages / "qsub.1"], text=True
+    )
     for command in (line.split()[0] for line in nj.ok("nightjar --help").splitlines() if line.startswith("  ")):
         assert f"usage: nightjar {command}" in nj.ok(f"nightjar {command} --help") and f"nightjar {command}" in manual
     for option in (line.split()[0] for line in nj.ok("qsub --help").splitlines() if line.startswith("  -")):

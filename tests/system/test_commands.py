@@ -23,7 +23,11 @@ def test_qstat_columns(nj):
     when = r"\d\d/\d\d/\d{4} \d\d:\d\d:\d\d"
     assert re.fullmatch(rf" *{job} 0\.50000 STDIN      {USER[:12]} +r     {when} all\.q@\S+ +2 +", first)
     assert re.fullmatch(rf" *{held} 0\.50000 étude_2_of {USER[:12]} +hqw   {when} +1 1-9:2", second)
-    assert (first.index("all.q"), second.index("hqw"), set(rule)) == (header.index("queue"), header.index("state"), {"-"})
+    assert (first.index("all.q"), second.index("hqw"), set(rule)) == (
+        header.index("queue"),
+        header.index("state"),
+        {"-"},
+    )
     assert nj.ok("qstat -u nobody") == "" and nj.ok("""qstat -u '"*"'""") == nj.ok("qstat")
 
 
@@ -40,8 +44,14 @@ def test_qstat_j(nj):
     job = nj.submit("true", f"-N det -l h_rt=1:30:00,mf=1G -hold_jid {first} -t 1-9:2 -tc 2 -o out")
     pairs = (line.split(":", 1) for line in nj.ok(f"qstat -j {job},999999").splitlines()[1:])
     detail = {key: value.strip() for key, value in pairs}
-    expected = {"job_name": "det", "hard resource_list": "h_rt=5400,mem_free=1G", "jid_predecessor_list": first,
-                "job-array tasks": "1-9:2", "stdout_path_list": "NONE:NONE:out", "cwd": str(nj.work)}
+    expected = {
+        "job_name": "det",
+        "hard resource_list": "h_rt=5400,mem_free=1G",
+        "jid_predecessor_list": first,
+        "job-array tasks": "1-9:2",
+        "stdout_path_list": "NONE:NONE:out",
+        "cwd": str(nj.work),
+    }
     assert {key: detail.get(key) for key in expected} == expected
     assert nj.fails("qstat -j 999998,999999") == "Following jobs do not exist: \n999998, 999999\n"
 
@@ -53,7 +63,8 @@ def test_qdel_messages(nj):
     assert nj.fails(f"qdel {array}.50") == f'job "{array}" task "50" does not exist\n'
     assert nj.run(f"qdel 999999 {array},{running}").stdout == (
         f'denied: job "999999" does not exist\n{USER} has deleted job {array}\n'
-        f"{USER} has registered the job {running} for deletion\n")
+        f"{USER} has registered the job {running} for deletion\n"
+    )
     nj.wait(running)
     (record,) = accounting(nj, running)
     assert (record["failed"][:3], record["exit_status"][:3], record["deleted_by"]) == ("100", "137", USER)
@@ -80,7 +91,8 @@ def test_qacct_has_each_task_and_nothing_of_a_waiting_job(nj):
     job = nj.submit("exit $SGE_TASK_ID", "-t 1-3 -N acc -A lab")
     nj.wait(job)
     assert [(r["taskid"], r["failed"], r["exit_status"], r["account"]) for r in accounting(nj, job)] == [
-        (task, "0", task, "lab") for task in "123"]
+        (task, "0", task, "lab") for task in "123"
+    ]
     held = nj.submit("true", "-h")
     assert nj.fails(f"qacct -j {held}") == f"error: job id {held} not found\n"
 

@@ -46,7 +46,8 @@ def test_every_acknowledged_job_runs_once_though_each_part_is_killed_in_turn(own
     tasks = [(number, task) for number in acknowledged for task in (range(1, 6) if number % 5 == 0 else [None])]
     assert collections.Counter(own.read("ran").split()) == {f"{n}.{task or 'undefined'}": 1 for n, task in tasks}
     assert collections.Counter((r["id"], r["task"], r["exit_status"]) for r in own.records("job.sh")) == {
-        (int(acknowledged[n]), task, n % 7): 1 for n, task in tasks}
+        (int(acknowledged[n]), task, n % 7): 1 for n, task in tasks
+    }
 
 
 @pytest.mark.parametrize("parts", [[part] for part in PARTS] + [PARTS], ids="+".join)
@@ -142,9 +143,13 @@ def test_a_scheduler_whose_epoch_has_passed_writes_nothing(own):
 
 def test_on_a_full_disk_submissions_are_refused_and_outcomes_wait(own):
     job, gate = own.running()
-    own.sql("CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE disk_full; END$$;"
-            + ";".join(f"CREATE TRIGGER no_room BEFORE INSERT ON nightjar_data.{table} EXECUTE FUNCTION full_disk()"
-                       for table in ("jobs", "attempts")))
+    own.sql(
+        "CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE disk_full; END$$;"
+        + ";".join(
+            f"CREATE TRIGGER no_room BEFORE INSERT ON nightjar_data.{table} EXECUTE FUNCTION full_disk()"
+            for table in ("jobs", "attempts")
+        )
+    )
     assert "disk is full" in own.fails("qsub -b y true")
     gate.open()
     until(lambda: not is_alive(gate.pid))

@@ -56,9 +56,21 @@ def test_the_environment_is_grid_engines_and_inherits_nothing(nj):
     job = nj.submit("env -0 >../env; cat $PE_HOSTFILE", "-N e -wd sub -pe smp 3 -t 5-5:2", env={"PRIVATE": "1"})
     assert nj.wait(job)
     env = dict(entry.split("=", 1) for entry in nj.read("env").split("\0") if entry)
-    expected = dict(JOB_ID=job, JOB_NAME="e", NSLOTS="3", PE="smp", SGE_TASK_ID="5", SGE_TASK_STEPSIZE="2", PRIVATE=None,
-                    SGE_O_WORKDIR=str(nj.work), SGE_STDOUT_PATH=f"{nj.work}/sub/e.o{job}.5", QUEUE="all.q",
-                    PATH=env["TMPDIR"] + ":/usr/local/bin:/bin:/usr/bin", SGE_ROOT=str(nj.dir), RESTARTED="0")
+    expected = dict(
+        JOB_ID=job,
+        JOB_NAME="e",
+        NSLOTS="3",
+        PE="smp",
+        SGE_TASK_ID="5",
+        SGE_TASK_STEPSIZE="2",
+        PRIVATE=None,
+        SGE_O_WORKDIR=str(nj.work),
+        SGE_STDOUT_PATH=f"{nj.work}/sub/e.o{job}.5",
+        QUEUE="all.q",
+        PATH=env["TMPDIR"] + ":/usr/local/bin:/bin:/usr/bin",
+        SGE_ROOT=str(nj.dir),
+        RESTARTED="0",
+    )
     assert {name: env.get(name) for name in expected} == expected
     assert nj.read(f"sub/e.o{job}.5") == f"{env['HOSTNAME']} 3 all.q@{env['HOSTNAME']} UNDEFINED\n"
 
@@ -78,7 +90,9 @@ def test_a_task_inherits_no_descriptor_or_signal_setting(nj):
 
 
 def test_scratch_is_private_fresh_and_removed(nj):
-    script = 'stat -c %a $TMPDIR; ls -A $TMPDIR; echo $TMPDIR; cd $TMPDIR; mkdir -p a/b; ln -s "$OLDPWD" link; chmod 0 a'
+    script = (
+        'stat -c %a $TMPDIR; ls -A $TMPDIR; echo $TMPDIR; cd $TMPDIR; mkdir -p a/b; ln -s "$OLDPWD" link; chmod 0 a'
+    )
     for mess in (script, script.split("; cd")[0] + "; chmod 777 $TMPDIR", script):
         mode, path = nj.output(mess).split()
         assert mode == "700" and not os.path.exists(path)
@@ -152,11 +166,24 @@ def test_dependencies_on_jobs_that_have_left_the_queue(nj):
     assert re.search(f"job {bad} .*status 4", nj.ok(f"nightjar why {never}"))
 
 
-@pytest.mark.parametrize("options, words", [
-    ("-l h_rt", "needs a value"), ("-l h_rt=abc", "not a time value"), ("-l h_vmen=1G", '"h_vmem"'),
-    ("-l slots=2", "-pe smp"), ("-q nope.q", "unknown queue"), ("-pe nope 2", "does not exist"), ("-t 5-1", "1-5"),
-    ("-tc 2", "-t"), ("-a tomorrow", "tomorrow"), ("-j maybe", "maybe"), ("-bogus", "-bogus"),
-    ("--after-ok 999999", "never been"), ("--after-ok a*", "pattern")])
+@pytest.mark.parametrize(
+    "options, words",
+    [
+        ("-l h_rt", "needs a value"),
+        ("-l h_rt=abc", "not a time value"),
+        ("-l h_vmen=1G", '"h_vmem"'),
+        ("-l slots=2", "-pe smp"),
+        ("-q nope.q", "unknown queue"),
+        ("-pe nope 2", "does not exist"),
+        ("-t 5-1", "1-5"),
+        ("-tc 2", "-t"),
+        ("-a tomorrow", "tomorrow"),
+        ("-j maybe", "maybe"),
+        ("-bogus", "-bogus"),
+        ("--after-ok 999999", "never been"),
+        ("--after-ok a*", "pattern"),
+    ],
+)
 def test_a_mistake_is_refused_with_its_place_and_queues_nothing(nj, options, words):
     result = nj.run(f"qsub {nj.write('job.sh', f'true{os.linesep}#$ -h {options}')}")
     assert result.returncode != 0 and result.stdout == ""
@@ -169,8 +196,15 @@ def test_programs_and_endless_input_are_refused(nj):
     assert nj.run("qsub missing.sh").returncode == 14
 
 
-@pytest.mark.parametrize("options, words", [
-    ("-o missing/x", "missing"), ("-pe smp 99", "99 slots"), ("-hold_jid never", "never"), ("-l h_vmem=2048", "bytes")])
+@pytest.mark.parametrize(
+    "options, words",
+    [
+        ("-o missing/x", "missing"),
+        ("-pe smp 99", "99 slots"),
+        ("-hold_jid never", "never"),
+        ("-l h_vmem=2048", "bytes"),
+    ],
+)
 def test_warnings_reach_only_a_terminal_but_stay_with_the_job(nj, options, words):
     assert words in nj.on_terminal(f"qsub -cwd -h {options} -b y true")
     result = nj.run(f"qsub -cwd -h -terse {options} -b y true")

@@ -11,7 +11,9 @@ from harness import is_alive, kill
 
 def test_a_task_runs_with_its_submitters_uid_groups_and_umask(nj, users):
     lab = grp.getgrnam("njtest-lab").gr_gid
-    name, group, groups, mask = nj.output("id -un; id -g; id -Gn; umask", user=users[0], group=lab, umask=0o27).splitlines()
+    name, group, groups, mask = nj.output(
+        "id -un; id -g; id -Gn; umask", user=users[0], group=lab, umask=0o27
+    ).splitlines()
     assert (name, int(group), sorted(groups.split()), mask) == (users[0], lab, [users[0], "njtest-lab"], "0027")
 
 
@@ -82,7 +84,9 @@ def test_a_rootless_cluster_serves_only_its_owner(new_cluster, users):
 
 def test_without_a_cgroup_memory_is_limited_and_nothing_outlives_a_task(new_cluster, users):
     cluster = new_cluster(owner=users[0]).up()
-    hog = cluster.submit(f"{sys.executable} -c 'import signal; b = b\"x\" * (90 << 20); signal.pause()'", "-l h_rss=50M")
+    hog = cluster.submit(
+        f"{sys.executable} -c 'import signal; b = b\"x\" * (90 << 20); signal.pause()'", "-l h_rss=50M"
+    )
     assert not cluster.wait(hog) and cluster.records(hog)[0]["ending"] == "over_memory"
     scratch = cluster.output("echo $TMPDIR; mkdir -p $TMPDIR/a/b; chmod 0 $TMPDIR/a")
     assert not os.path.exists(scratch.strip())
