@@ -15,5 +15,5 @@ endforeach()
 
 nightjar_program(nightjar
   SOURCES tool/down.cpp tool/folder_setup.cpp tool/invocation.cpp tool/logs.cpp tool/main.cpp tool/parts.cpp
-          tool/postgres.cpp tool/status.cpp tool/up.cpp tool/wait.cpp tool/why.cpp
-  USES nightjar_client nightjar_daemon nightjar_execd)
+          tool/policy.cpp tool/postgres.cpp tool/simulate.cpp tool/status.cpp tool/up.cpp tool/wait.cpp tool/why.cpp
+  USES nightjar_client nightjar_daemon nightjar_execd nightjar_simulator)

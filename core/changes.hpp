@@ -10,6 +10,7 @@
 
 #include "core/ids.hpp"
 #include "core/job.pb.h"
+#include "core/policy.pb.h"
 #include "core/units.hpp"
 
 namespace nightjar {
@@ -40,21 +41,24 @@ struct Event {
 // In the maps, the last word on a key wins, and an empty value removes it.
 struct Changes {
   std::vector<SharedBlob> blobs;
-  std::vector<JobRecord> jobs;
+  std::map<JobId, JobRecord> jobs;
   std::map<JobId, std::optional<JobProgress>> progress;
   std::map<TaskKey, std::optional<TaskPast>> pasts;
   std::map<AttemptKey, std::optional<LiveAttempt>> live_attempts;
   std::vector<AttemptRecord> attempts;
   std::vector<JobSummary> results;
   std::map<std::string, HostFacts> hosts;
+  std::vector<PolicyVersion> policies;
+  std::map<std::string, WindowState> windows;
+  std::vector<UsageRecord> usage;
   std::vector<Event> events;
   std::vector<Receipt> receipts;
   std::optional<Time> drop_receipts_before;
 
   [[nodiscard]] bool empty() const {
     return blobs.empty() && jobs.empty() && progress.empty() && pasts.empty() && live_attempts.empty() &&
-           attempts.empty() && results.empty() && hosts.empty() && events.empty() && receipts.empty() &&
-           !drop_receipts_before;
+           attempts.empty() && results.empty() && hosts.empty() && policies.empty() && windows.empty() &&
+           usage.empty() && events.empty() && receipts.empty() && !drop_receipts_before;
   }
 };
 
@@ -71,6 +75,9 @@ struct Snapshot {
   std::map<TaskKey, TaskPast> pasts;
   std::vector<LiveAttempt> live_attempts;
   std::vector<HostFacts> hosts;
+  PolicyVersion policy;
+  std::vector<WindowState> windows;
+  std::vector<UsageRecord> usage;
   std::vector<Receipt> receipts;  // Oldest first.
 };
 

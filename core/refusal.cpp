@@ -33,7 +33,7 @@ std::string describe(const Refusal& refusal) {
     case Refusal::IN_ERROR:
       return "it is in error: " + refusal.available();
     case Refusal::NO_HOSTS:
-      return "no host has any slots";
+      return formatted("no host has any slots for the queue {}", refusal.subject());
     case Refusal::HOST_AWAY:
       return refusal.available().empty() ? formatted("the host {} is not connected", host)
                                          : formatted("the host {} is set aside: {}", host, refusal.available());
@@ -47,7 +47,23 @@ std::string describe(const Refusal& refusal) {
       return formatted("it needs {}, and {} has {} free", quantity(refusal, refusal.wanted()), host,
                        refusal.available());
     case Refusal::RESERVED:
-      return formatted("the room on {} is kept for a larger job that is ahead of it", host);
+      return formatted("the room on {} is kept for {}, which is ahead of it", host, refusal.detail());
+    case Refusal::LIMIT:
+      return formatted("it needs {}, and {} leaves {}", quantity(refusal, refusal.wanted()), refusal.detail(),
+                       refusal.available());
+    case Refusal::WINDOW_SHUT:
+      return formatted("its queue's window {} is closed{}", refusal.subject(), refusal.detail());
+    case Refusal::WINDOW_TOO_SHORT:
+      return formatted("its h_rt of {} does not fit in the {} left of the window {}{}", refusal.wanted(),
+                       refusal.available(), refusal.subject(), refusal.detail());
+    case Refusal::EVICTING:
+      return formatted("tasks on {} are being stopped to make room for it", host);
+    case Refusal::CANNOT_EVICT:
+      return formatted("it needs {}, and preemption would leave {} only {}: {}", quantity(refusal, refusal.wanted()),
+                       host, refusal.available(), refusal.detail());
+    case Refusal::SUSPENDED:
+    case Refusal::RESTING:
+      return refusal.detail();
     case Refusal::STOPPING:
       return "the cluster is being stopped";
     default:
@@ -64,12 +80,22 @@ std::string remedy(const Refusal& refusal) {
     case Refusal::IN_ERROR:
       return formatted("Mend the cause and run `qmod -cj {0}`, or delete it with `qdel {0}`.", refusal.subject());
     case Refusal::NO_HOSTS:
-      return "An administrator can give this host some with `nightjar up --slots N`.";
+      return "An administrator can change the queue's groups, or a host's `nightjar up --slots`.";
     case Refusal::HOST_AWAY:
       return refusal.available().empty() ? "An administrator can bring it back with `nightjar up`." : "";
     case Refusal::ATTRIBUTE:
     case Refusal::TOO_LARGE:
       return "Submit it again with a request that a host can meet.";
+    case Refusal::BUSY:
+      return "It starts when running tasks end; a smaller request would fit sooner.";
+    case Refusal::LIMIT:
+      return "It starts when other tasks under that limit end, or if an administrator raises it.";
+    case Refusal::WINDOW_SHUT:
+      return formatted("An administrator can run `nightjar window open {}`.", refusal.subject());
+    case Refusal::WINDOW_TOO_SHORT:
+      return "A shorter -l h_rt would let it start sooner.";
+    case Refusal::CANNOT_EVICT:
+      return "It starts when that job ends or is deleted.";
     case Refusal::RESERVED:
       return "A job whose -l h_rt shows that it will end in time may pass.";
     default:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "core/input_error.hpp"
 #include "core/limits.hpp"
@@ -41,13 +42,22 @@ const std::vector<Resource>& resources() {
 
 bool is_unlimited(const std::string& value) { return lower_case(value) == "infinity"; }
 
-const Resource& known_resource(const std::string& name, const std::string& subject) {
-  if (const Resource* resource = find_resource(name)) return *resource;
+const Resource* find_among(const std::vector<Resource>& table, const std::string& name) {
+  const auto found =
+      std::ranges::find_if(table, [&](const Resource& each) { return each.name == name || each.shortcut == name; });
+  return found == table.end() ? nullptr : &*found;
+}
+
+const Resource& known_resource(const std::string& name, const std::vector<Resource>& site_resources,
+                               const std::string& subject) {
+  std::vector<std::string> names;
+  for (const auto* table : {&resources(), &site_resources}) {
+    if (const Resource* resource = find_among(*table, name)) return *resource;
+    std::ranges::transform(*table, std::back_inserter(names), &Resource::name);
+  }
   if (name == "slots" || name == "s") {
     throw InputError("use parallel environments instead of requesting slots explicitly: -pe smp N", subject);
   }
-  std::vector<std::string> names;
-  for (const Resource& resource : resources()) names.push_back(resource.name);
   throw InputError(formatted("unknown resource {}{}", cited(name), suggestion(name, names)), subject);
 }
 
@@ -59,7 +69,7 @@ std::string normal_value(const Resource& resource, const std::string& value, con
                       subject);
   };
   if (value.empty()) throw InputError(formatted("attribute \"{0}\" needs a value: {0}=VALUE", resource.name), subject);
-  if (resource.is_met == nullptr && is_unlimited(value)) return "INFINITY";
+  if (resource.name.starts_with("h_") && is_unlimited(value)) return "INFINITY";
   if (resource.type == ValueType::time) {
     const auto duration = parse_duration(value);
     if (!duration || *duration <= Duration::zero()) throw refuse("time", "90 (seconds), 1:30:00 or 90m");
@@ -78,21 +88,23 @@ std::string normal_value(const Resource& resource, const std::string& value, con
 
 }  // namespace
 
-const Resource* find_resource(const std::string& name) {
-  const auto found = std::ranges::find_if(
-      resources(), [&](const Resource& resource) { return resource.name == name || resource.shortcut == name; });
-  return found == resources().end() ? nullptr : &*found;
-}
+const Resource* find_resource(const std::string& name) { return find_among(resources(), name); }
 
-void normalise_resources(Needs& needs, std::vector<std::string>& warnings) {
+void normalise_resources(Needs& needs, const std::vector<Resource>& site_resources,
+                         std::vector<std::string>& warnings) {
   if (static_cast<std::size_t>(needs.resources_size()) > limits::resource_requests) {
     throw InputError(formatted("a job may request at most {} resources", limits::resource_requests));
   }
   for (ResourceRequest& request : *needs.mutable_resources()) {
     const std::string subject = "-l " + request.name();
-    const Resource& resource = known_resource(request.name(), subject);
+    const Resource& resource = known_resource(request.name(), site_resources, subject);
     request.set_value(normal_value(resource, request.value(), subject, warnings));
     request.set_name(resource.name);
+  }
+  // A site's resource may have been named both in full and by its shortcut. The last wins.
+  std::set<std::string> seen;
+  for (int index = needs.resources_size() - 1; index >= 0; --index) {
+    if (!seen.insert(needs.resources(index).name()).second) needs.mutable_resources()->DeleteSubrange(index, 1);
   }
 }
 

@@ -29,7 +29,7 @@ struct Resource {
 
 // Checks each request, and spells it in the one stored way: full names, and times in seconds.
 // Throws InputError; adds to `warnings` what is allowed but unlikely to be meant.
-void normalise_resources(Needs& needs, std::vector<std::string>& warnings);
+void normalise_resources(Needs& needs, const std::vector<Resource>& site_resources, std::vector<std::string>& warnings);
 
 // Normalised needs as numbers. Memory is for each slot, and zero where nothing was asked.
 struct Demand {
@@ -54,6 +54,10 @@ struct Demand {
   std::uint32_t slots = 0;
   for (const HostShare& share : attempt.shares()) slots += share.slots();
   return slots;
+}
+
+[[nodiscard]] inline bool is_frozen(const LiveAttempt& attempt) {
+  return !attempt.suspension().empty() || attempt.suspended_by_user();
 }
 
 // Saturates instead of overflowing.

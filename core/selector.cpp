@@ -33,6 +33,13 @@ std::vector<JobSelector> parse_selectors(std::string_view list) {
   return selectors;
 }
 
+std::string whole_job_of(std::string_view word) {
+  const bool is_terse = word.find_first_not_of("0123456789.-:") == std::string_view::npos &&
+                        is_digits(word.substr(0, word.find('.'))) && word.find('.') < word.find('-') &&
+                        word.find('-') < word.find(':') && word.find(':') != std::string_view::npos;
+  return std::string(is_terse ? word.substr(0, word.find('.')) : word);
+}
+
 void check_selectors(const google::protobuf::RepeatedPtrField<JobSelector>& selectors) {
   const auto patterns = std::count_if(selectors.begin(), selectors.end(),
                                       [](const JobSelector& each) { return is_pattern(each.name()); });

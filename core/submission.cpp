@@ -47,7 +47,9 @@ std::string read_script(const std::string& path, const std::string& origin, cons
 }
 
 std::string default_name(std::string_view command, bool binary) {
-  if (binary) command = trim(command).substr(0, trim(command).find_first_of(" \t\n"));
+  // Everyone sees the name, so it must not come from a leading SECRET=value.
+  const auto words = binary ? split_words(command) : std::vector<std::string>{};
+  if (binary) command = words.empty() || words[0].find('=') != std::string::npos ? std::string_view() : words[0];
   const auto base = command.substr(command.rfind('/') + 1);
   return base.empty() ? "job" : printable(base.substr(0, limits::name_bytes));
 }
@@ -91,7 +93,7 @@ Draft draft_job(std::span<const std::string> words, const SubmitContext& context
     OptionReader directives(context);
     directives.read_directives(script, draft.directive_prefix, origin);
     if (!directives.settings().empty()) draft = draft_from({&defaults, &directives, &command_line}, context);
-    draft.spec.set_binary(false);  // Too late for a directive to say otherwise.
+    if (draft.spec.binary()) throw OptionError(Kind::usage, draft.places["-b"], "-b y belongs on the command line");
     draft.script = std::move(script);
   }
 
@@ -130,6 +132,10 @@ void validate(const JobSpec& spec, const std::string& script, const Environment&
     check_word("an option's value", *word);
   }
   for (const std::string& argument : spec.arguments()) check_word("an argument", argument);
+  if (spec.binary() && !spec.without_shell()) {
+    check_word("the command line, which -shell n would pass in pieces,",
+               spec.command() + ' ' + join(spec.arguments(), " "));
+  }
   for (const auto* entries : {&environment.exported(), &environment.named(), &environment.submitter()}) {
     for (const std::string& entry : *entries)
       check_word("the variable " + cited(entry.substr(0, entry.find('='))), entry);

@@ -112,10 +112,11 @@ void request_slots(Use use) {
 }
 
 void add_jobs(Use use, Words& list) {
-  for (const JobSelector& job : parse_selectors(use.value())) {
-    // `qsub -terse` prints an array as 7.1-9:1, and scripts pass that on whole.
-    *list.Add() = job.name().empty() ? std::to_string(job.id()) : job.name();
+  const int before = list.size();
+  for (const auto word : split(use.value(), ',')) {
+    if (!trim(word).empty()) *list.Add() = whole_job_of(trim(word));
   }
+  if (list.size() == before) throw InputError(cited(use.value()) + " names no job");
 }
 
 void set_directory(Use use) {
@@ -129,17 +130,18 @@ void set_directory(Use use) {
   use.spec.set_directory(from_home ? path : path_from(use.context.directory, path));
 }
 
-void set_start_time(Use use) {
+std::int64_t date_time(Use use) {
   const auto time = parse_date_time(use.value(), use.context.now);
   if (!time) {
     throw InputError(formatted("{} is not a time such as 202703011830 or 2027-03-01T18:30", cited(use.value())));
   }
-  use.spec.set_start_after_us(micros(*time));
+  return micros(*time);
 }
 
 constexpr auto table = std::to_array<SubmitOption>({
     {"-@", "FILE", "read more options from FILE", nullptr},
-    {"-a", "[[CC]YY]MMDDhhmm[.SS]", "start no earlier than this", set_start_time},
+    {"-a", "[[CC]YY]MMDDhhmm[.SS]", "start no earlier than this",
+     [](Use use) { use.spec.set_start_after_us(date_time(use)); }},
     {"-A", "ACCOUNT", "a label for accounting", [](Use use) { use.spec.set_account(filled(use)); }},
     {"-b", "y|n", "the command is a program, not a script to copy",
      [](Use use) { use.spec.set_binary(yes_or_no(use)); }},
@@ -147,6 +149,8 @@ constexpr auto table = std::to_array<SubmitOption>({
      [](Use use) { use.draft.directive_prefix = use.value(); }},
     {"-clear", "", "drop defaults, directives and the options before this", nullptr},
     {"-cwd", "", "run in the current directory", [](Use use) { use.spec.set_directory(use.context.directory); }},
+    {"-dl", "[[CC]YY]MMDDhhmm[.SS]", "its deadline, for queues ordered by that",
+     [](Use use) { use.spec.set_deadline_us(date_time(use)); }},
     {"-e", "PATH", "file or folder for standard error", [](Use use) { use.spec.set_stderr_path(filled(use)); }},
     {"-h", "", "hold the job until qrls", [](Use use) { use.spec.set_hold(true); }},
     {"-hard", "", "requests must be met (always so)", [](Use) {}},
@@ -162,6 +166,8 @@ constexpr auto table = std::to_array<SubmitOption>({
      [](Use use) {
        use.spec.set_priority(whole_number(use.value(), "priority", limits::min_priority, limits::max_priority));
      }},
+    {"-P", "PROJECT", "the project that it counts against",
+     [](Use use) { use.spec.mutable_needs()->set_project(filled(use)); }},
     {"-pe", "NAME SLOTS", "several slots for each task: -pe smp 4, or a range", request_slots},
     {"-q", "QUEUE[@HOST],...", "the queues that may run it", request_queues},
     {"-r", "y|n", "the job may be run again if its host fails",
@@ -214,8 +220,8 @@ const SubmitOption* find_submit_option(std::string_view name) {
 
 bool is_unsupported_option(std::string_view name) {
   constexpr auto names = std::to_array<std::string_view>(
-      {"-ac", "-ar",      "-binding", "-c",   "-ckpt", "-dc",  "-dl", "-hold_jid_ad", "-js",   "-jsv",    "-m",
-       "-M",  "-masterq", "-notify",  "-now", "-P",    "-pty", "-R",  "-sc",          "-soft", "-verify", "-w"});
+      {"-ac", "-ar",      "-binding", "-c",   "-ckpt", "-dc", "-hold_jid_ad", "-js",   "-jsv",    "-m",
+       "-M",  "-masterq", "-notify",  "-now", "-pty",  "-R",  "-sc",          "-soft", "-verify", "-w"});
   return std::ranges::find(names, name) != names.end();
 }
 

@@ -64,7 +64,8 @@ void add_history(Builder& builder, const Changes& changes) {
   const auto add_blob = [](RowArray& rows, const SharedBlob& blob) {
     rows.add(Binary{blob->hash}, Binary{blob->content});
   };
-  const auto add_job = [](RowArray& rows, const JobRecord& job) {
+  const auto add_job = [](RowArray& rows, const auto& entry) {
+    const JobRecord& job = entry.second;
     rows.add(job.id(), job.owner().uid(), Binary{job.owner().name()}, Binary{job.spec().name()}, job.submitted_us(),
              ArrayShape(job.spec()).size(), Binary{job.script_hash()}, Binary{job.environment_hash()},
              Binary{job.SerializeAsString()});
@@ -76,7 +77,9 @@ void add_history(Builder& builder, const Changes& changes) {
     rows.add(micros(event.at), event.kind, Binary{event.actor}, event.job, Binary{event.detail});
   };
   builder.insert("blobs", rows_of(changes.blobs, add_blob), "ON CONFLICT DO NOTHING");
-  builder.insert("jobs", rows_of(changes.jobs, add_job));
+  builder.insert("jobs", rows_of(changes.jobs, add_job),
+                 "ON CONFLICT (id) DO UPDATE SET name = excluded.name, script_hash = excluded.script_hash,"
+                 " environment_hash = excluded.environment_hash, record = excluded.record");
   builder.insert("attempts", rows_of(changes.attempts, add_attempt));
   builder.insert("job_results", rows_of(changes.results, add_result));
   builder.insert("events", rows_of(changes.events, add_event));
@@ -146,6 +149,24 @@ void add_hosts_and_receipts(Builder& builder, const Changes& changes) {
   }
 }
 
+void add_policy_state(Builder& builder, const Changes& changes) {
+  const auto add_version = [](RowArray& rows, const PolicyVersion& policy) {
+    rows.add(policy.version(), policy.applied_us(), Binary{policy.applied_by()}, Binary{policy.origin()},
+             Binary{policy.text()}, policy.has_restores() ? std::optional(policy.restores()) : std::nullopt);
+  };
+  const auto add_window = [](RowArray& rows, const auto& entry) {
+    rows.add(entry.first, Binary{entry.second.SerializeAsString()});
+  };
+  const auto add_usage = [](RowArray& rows, const UsageRecord& usage) {
+    rows.add(usage.is_project(), Binary{usage.name()}, Binary{usage.SerializeAsString()});
+  };
+  builder.insert("policy_versions", rows_of(changes.policies, add_version));
+  builder.insert("windows", rows_of(changes.windows, add_window),
+                 "ON CONFLICT (name) DO UPDATE SET record = excluded.record");
+  builder.insert("usage", rows_of(changes.usage, add_usage),
+                 "ON CONFLICT (is_project, name) DO UPDATE SET record = excluded.record");
+}
+
 }  // namespace
 
 Statement commit_statement(const Changes& changes, std::uint64_t epoch) {
@@ -155,6 +176,7 @@ Statement commit_statement(const Changes& changes, std::uint64_t epoch) {
   add_live_tasks(builder, changes);
   add_live_attempts(builder, changes);
   add_hosts_and_receipts(builder, changes);
+  add_policy_state(builder, changes);
   return std::move(builder).finish(epoch);
 }
 

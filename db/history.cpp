@@ -111,6 +111,56 @@ std::optional<JobId> History::newest_finished(UserId owner, const std::string& p
   return std::nullopt;
 }
 
+std::vector<JobId> History::latest_batch(UserId owner, const std::string& name) {
+  constexpr std::int64_t reaction_us = 5'000'000;
+  std::vector<JobId> batch;
+  std::int64_t began_us = 0;
+  for (std::size_t page = 4;; page = page_rows) {
+    const auto rows = session_->run(
+        "SELECT id, submitted_us, (SELECT ended_us FROM job_results WHERE job = id) FROM jobs"
+        " WHERE name = $1 AND uid = $2 AND id < $3 ORDER BY id DESC LIMIT $4",
+        {bytea_parameter(name), std::to_string(raw(owner)),
+         std::to_string(batch.empty() ? INT64_MAX : raw(batch.back())), std::to_string(page)});
+    for (const auto& row : rows) {
+      if (!batch.empty() && !row[2].is_null() && row[2].as<std::int64_t>() + reaction_us < began_us) return batch;
+      batch.push_back(JobId{row[0].as<std::uint64_t>()});
+      began_us = row[1].as<std::int64_t>();
+    }
+    if (static_cast<std::size_t>(rows.size()) < page || batch.size() > limits::dependencies) return batch;
+  }
+}
+
+JobId History::first_job_since(Time time) {
+  // Ids rise with time, so a search by halves spares every submission the upkeep of another index.
+  std::uint64_t low = 1;
+  auto high = session_->run("SELECT coalesce(max(id), 0) + 1 FROM jobs", {})[0][0].as<std::uint64_t>();
+  while (low < high) {
+    const std::uint64_t middle = low + (high - low) / 2;
+    const auto rows =
+        session_->run("SELECT submitted_us FROM jobs WHERE id >= $1 ORDER BY id LIMIT 1", {std::to_string(middle)});
+    rows[0][0].as<std::int64_t>() < micros(time) ? low = middle + 1 : high = middle;
+  }
+  return JobId{low};
+}
+
+std::vector<PolicyVersion> History::policy_history() {
+  std::vector<PolicyVersion> versions;
+  for (const auto& row :
+       session_->run("SELECT version, applied_us, applied_by, origin, ''::bytea, restores FROM policy_versions"
+                     " ORDER BY version DESC",
+                     {})) {
+    versions.push_back(policy_version_of(row));
+  }
+  return versions;
+}
+
+std::optional<PolicyVersion> History::policy(std::uint32_t version) {
+  if (version == 0) return PolicyVersion();
+  const auto rows =
+      session_->run("SELECT * FROM policy_versions WHERE version = $1::bigint", {std::to_string(version)});
+  return rows.empty() ? std::nullopt : std::optional(policy_version_of(rows[0]));
+}
+
 History::Page History::attempts(const JobSelector& selector, AttemptKey after) {
   Page page;
   if (selector.name().empty()) {
@@ -119,8 +169,14 @@ History::Page History::attempts(const JobSelector& selector, AttemptKey after) {
   }
   auto parameters = name_bounds(selector.name());
   parameters.insert(parameters.end(), {std::to_string(raw(after.job)), std::to_string(page_rows)});
+  // With a prefix, the index of names finds the few that match. Without, that of ids saves sorting them all for each
+  // page.
+  const bool has_prefix = !is_pattern(selector.name().substr(0, 1));
   const auto jobs = session_->run(
-      "SELECT id, name FROM jobs WHERE name BETWEEN $1 AND $2 AND name LIKE $3 AND id >= $4 ORDER BY id + 0 LIMIT $5",
+      has_prefix
+          ? "SELECT id, name FROM jobs WHERE name BETWEEN $1 AND $2 AND name LIKE $3 AND id >= $4 ORDER BY id + 0 "
+            "LIMIT $5"
+          : "SELECT id, name FROM jobs WHERE $1::bytea <= $2::bytea AND name LIKE $3 AND id >= $4 ORDER BY id LIMIT $5",
       parameters);
   JobId job{};
   for (const auto& row : jobs) {

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "core/ids.hpp"
+#include "core/policy.pb.h"
 #include "core/requests.pb.h"
+#include "core/units.hpp"
 
 namespace nightjar {
 
@@ -23,6 +25,17 @@ class History {
   [[nodiscard]] std::vector<JobRecord> records(const std::vector<JobId>& jobs);
   // The owner's newest finished job whose name matches.
   [[nodiscard]] std::optional<JobId> newest_finished(UserId owner, const std::string& pattern);
+
+  // The jobs that a name means when their success matters: the owner's newest of that name, and back from there each
+  // that was unfinished when a later one was submitted, or had ended too shortly before for a person to have reacted.
+  // So a loop of submissions is one batch however fast its jobs fail, and a failure from yesterday is not part of it.
+  [[nodiscard]] std::vector<JobId> latest_batch(UserId owner, const std::string& name);
+  // The first job that was submitted at or after this time, or else one that is yet to come.
+  [[nodiscard]] JobId first_job_since(Time time);
+
+  // Newest first, and without their text.
+  [[nodiscard]] std::vector<PolicyVersion> policy_history();
+  [[nodiscard]] std::optional<PolicyVersion> policy(std::uint32_t version);
 
   struct Page {
     std::vector<AttemptRecord> attempts;

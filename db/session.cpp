@@ -46,4 +46,15 @@ std::string bytes_of(const pqxx::field& field) {
   return bytes;
 }
 
+PolicyVersion policy_version_of(const pqxx::row& row) {
+  PolicyVersion policy;
+  policy.set_version(row[0].as<std::uint32_t>());
+  policy.set_applied_us(row[1].as<std::int64_t>());
+  policy.set_applied_by(bytes_of(row[2]));
+  policy.set_origin(bytes_of(row[3]));
+  policy.set_text(bytes_of(row[4]));
+  if (!row[5].is_null()) policy.set_restores(row[5].as<std::uint32_t>());
+  return policy;
+}
+
 }  // namespace nightjar

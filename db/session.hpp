@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/policy.pb.h"
+
 namespace nightjar {
 
 class Session {
@@ -25,6 +27,9 @@ class Session {
 };
 
 [[nodiscard]] std::string bytes_of(const pqxx::field& field);
+
+// From a row of all the columns of policy_versions.
+[[nodiscard]] PolicyVersion policy_version_of(const pqxx::row& row);
 
 template <class Message>
 [[nodiscard]] Message message_of(const pqxx::field& field) {

@@ -11,6 +11,14 @@ namespace {
 
 constexpr std::int64_t leader_lock = 0x6e696768746a6172;  // "nightjar"
 
+template <class Message>
+std::vector<Message> records_of(Session& session, const std::string& table) {
+  std::vector<Message> records;
+  for (const auto& row : session.run_once("SELECT record FROM " + table))
+    records.push_back(message_of<Message>(row[0]));
+  return records;
+}
+
 void load_jobs(Session& session, Snapshot& snapshot) {
   // In pages, since libpq holds a whole result in memory, at twice its size.
   for (std::string after = "0";;) {
@@ -54,11 +62,12 @@ Snapshot Store::load() {
   for (const auto& row : session.run_once("SELECT job, task, record FROM live_tasks")) {
     snapshot.pasts[{JobId{row[0].as<std::uint64_t>()}, row[1].as<TaskNumber>()}] = message_of<TaskPast>(row[2]);
   }
-  for (const auto& row : session.run_once("SELECT record FROM live_attempts")) {
-    snapshot.live_attempts.push_back(message_of<LiveAttempt>(row[0]));
-  }
-  for (const auto& row : session.run_once("SELECT record FROM hosts ORDER BY name")) {
-    snapshot.hosts.push_back(message_of<HostFacts>(row[0]));
+  snapshot.live_attempts = records_of<LiveAttempt>(session, "live_attempts");
+  snapshot.hosts = records_of<HostFacts>(session, "hosts ORDER BY name");
+  snapshot.windows = records_of<WindowState>(session, "windows");
+  snapshot.usage = records_of<UsageRecord>(session, "usage");
+  for (const auto& row : session.run_once("SELECT * FROM policy_versions ORDER BY version DESC LIMIT 1")) {
+    snapshot.policy = policy_version_of(row);
   }
   for (const auto& row : session.run_once("SELECT uid, key, at_us, reply FROM receipts ORDER BY at_us")) {
     snapshot.receipts.push_back(

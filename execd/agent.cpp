@@ -1,6 +1,7 @@
 #include "execd/agent.hpp"
 
 #include "core/outcome.hpp"
+#include "core/resources.hpp"
 
 namespace nightjar {
 namespace {
@@ -33,11 +34,12 @@ void Agent::fail_to_launch(AttemptKey attempt, Outcome outcome) {
   if (holdings_.try_emplace(attempt, Holding{.shepherd_lives = false}).second) conclude(attempt, std::move(outcome));
 }
 
-void Agent::stop(AttemptKey attempt, const StopOrder& order) {
-  const auto holding = holdings_.find(attempt);
+void Agent::steer(const LiveAttempt& attempt) {
+  const auto holding = holdings_.find(key_of(attempt.id()));
   if (holding == holdings_.end() || holding->second.outcome) return;
   shepherd::Instruction instruction;
-  *instruction.mutable_stop() = order;
+  instruction.mutable_steer()->set_frozen(is_frozen(attempt));
+  if (attempt.has_stop()) *instruction.mutable_steer()->mutable_stop() = attempt.stop();
   actions_.instruct(holding->second.shepherd, instruction);
 }
 

@@ -33,7 +33,7 @@ class Agent {
   // Orders from schedd.
   void launch(const shepherd::Instruction& instruction, Time now);
   void fail_to_launch(AttemptKey attempt, Outcome outcome);
-  void stop(AttemptKey attempt, const StopOrder& order);
+  void steer(const LiveAttempt& attempt);
   void recorded(AttemptKey attempt);
 
   // A shepherd spoke: one of the pool, or one that an earlier execd left running.

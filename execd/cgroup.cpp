@@ -15,6 +15,11 @@ namespace {
 
 std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
+void set_switch(const std::string& file, bool on) {
+  const Fd control(open(file.c_str(), O_WRONLY | O_CLOEXEC));
+  if (control) std::ignore = write(control.get(), on ? "1" : "0", 1);
+}
+
 }  // namespace
 
 std::optional<std::string> own_writable_cgroup() {
@@ -48,10 +53,9 @@ std::vector<pid_t> cgroup_members(const std::string& path) {
   return members;
 }
 
-void kill_cgroup(const std::string& path) {
-  const Fd control(open((path + "/cgroup.kill").c_str(), O_WRONLY | O_CLOEXEC));
-  if (control) std::ignore = write(control.get(), "1", 1);
-}
+void freeze_cgroup(const std::string& path, bool frozen) { set_switch(path + "/cgroup.freeze", frozen); }
+
+void kill_cgroup(const std::string& path) { set_switch(path + "/cgroup.kill", true); }
 
 void remove_cgroup(const std::string& path) {
   rmdir(path.c_str());

@@ -16,6 +16,7 @@ namespace nightjar {
 // Makes the group, and its parent if need be. Invalid if it cannot, or if the kernel could not kill it as a whole.
 [[nodiscard]] Fd create_cgroup(const std::string& path);
 [[nodiscard]] std::vector<pid_t> cgroup_members(const std::string& path);
+void freeze_cgroup(const std::string& path, bool frozen);
 void kill_cgroup(const std::string& path);
 // Also removes the parent, once that is empty.
 void remove_cgroup(const std::string& path);

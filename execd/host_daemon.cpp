@@ -110,7 +110,7 @@ void HostDaemon::carry_out(wire::Orders& orders) {
     }
     for (const LiveAttempt& attempt : orders.starts()) launch(job, attempt);
   }
-  for (const wire::Stop& stop : orders.stops()) agent_.stop(key_of(stop.id()), stop.order());
+  for (const LiveAttempt& attempt : orders.steers()) agent_.steer(attempt);
   if (agent_.idle_shepherds() > 1 && !std::exchange(trim_is_set_, true)) trim_pool_->set(surplus_shepherds_last);
 }
 

@@ -100,11 +100,21 @@ void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Acc
   variables["PWD"] = variables["SGE_CWD_PATH"] = launch.directory();
   variables["SGE_STDIN_PATH"] = launch.input().path();
 
+  for (const std::string_view name : {"NIGHTJAR_CHECKPOINT_DIR", "SGE_CKPT_DIR"}) {
+    variables.erase(name);
+    if (attempt.checkpoints()) variables[name] = launch.checkpoint_folder();
+  }
+
   launch.set_search_path(variables["PATH"]);
   for (const std::string_view set_by_shepherd :
        {"PATH", "TMP", "TMPDIR", "JOB_SCRIPT", "PE_HOSTFILE", "NIGHTJAR_SHEPHERD", "SGE_STDOUT_PATH", "SGE_STDERR_PATH",
         "SGE_JOB_SPOOL_DIR"}) {
-    variables.erase(set_by_shepherd);
+    // A job that names its own TMPDIR with -v means it. One that came with -V is the submitter's.
+    const auto is_named = [&](const std::string& entry) {
+      return entry.starts_with(formatted("{}=", set_by_shepherd));
+    };
+    if (!set_by_shepherd.starts_with("TMP") || std::ranges::none_of(job.environment.named(), is_named))
+      variables.erase(set_by_shepherd);
   }
   for (const auto& [name, value] : variables) launch.add_environment()->append(name).append("=").append(value);
 }
@@ -126,6 +136,11 @@ shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, co
 
   plan_command(job, launch);
   plan_files({job.record, attempt.id().task(), site.host, account.home}, launch);
+  if (attempt.checkpoints()) {
+    const std::string task = spec.has_array() ? formatted(".{}", attempt.id().task()) : "";
+    launch.set_checkpoint_folder(
+        path_from(launch.directory(), formatted("{}.ckpt{}{}", safe_file_name(spec.name()), job.record.id(), task)));
+  }
   plan_environment(job, attempt, account, site, launch);
   launch.set_scratch_name(formatted("{}.{}.{}", job.record.id(), attempt.id().task(), attempt.queue()));
   if (!spec.needs().parallel_environment().empty()) {
@@ -136,7 +151,7 @@ shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, co
 
   const Demand demand = demand_of(spec.needs());
   const std::uint32_t slots = attempt.shares(0).slots();
-  launch.set_runtime_limit_us(demand.runtime.value_or(Duration{}).count());
+  launch.set_runtime_limit_us(attempt.runtime_limit_us());
   launch.set_resident_limit_bytes(static_cast<std::uint64_t>(for_slots(demand.resident_limit, slots)));
   launch.set_address_space_limit_bytes(static_cast<std::uint64_t>(for_slots(demand.address_space_limit, slots)));
   return launch;

@@ -1,3 +1,5 @@
+#include <sys/prctl.h>
+
 #include <csignal>
 
 #include "execd/host_daemon.hpp"
@@ -7,6 +9,7 @@ int main(int argc, char** argv) {
   using namespace nightjar;
   return daemon_main(argc, argv, "execd", [](const ClusterFolder& folder) {
     std::signal(SIGCHLD, SIG_IGN);  // A shepherd's end shows on its socket, so the kernel may reap it.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     EventLoop loop;
     const HostDaemon daemon(loop, folder, load_settings(folder));
     loop.run();

@@ -26,8 +26,9 @@ void open_up(const fs::path& path) {
   }
 }
 
-// With the shepherd gone, the task's processes are nobody's descendants. Its cgroup still holds them; without one,
-// they are known by the mark in their environment, or by descending from a process that has it.
+// With the shepherd gone, its cgroup still holds the task's processes. Without one, they have passed to the execd that
+// started the shepherd. If that has gone too, they are known by the mark in their environment, or by descending from a
+// process that has it.
 std::vector<ProcessInfo> survivors(const std::string& shepherd_name, const shepherd::Record& record) {
   const std::string mark = formatted("{}={}", shepherd_variable, shepherd_name) + '\0';
   const auto everyone = all_processes();
@@ -35,7 +36,11 @@ std::vector<ProcessInfo> survivors(const std::string& shepherd_name, const sheph
   for (const ProcessInfo& process : everyone) {
     if (!record.cgroup().empty() || process.pid == getpid()) continue;
     const auto environment = read_file(formatted("/proc/{}/environ", process.pid));
-    if (environment && environment->find(mark) != std::string::npos) roots.push_back(process.pid);
+    const bool is_adopted =
+        process.parent == getpid() &&
+        read_file(formatted("/proc/{}/cmdline", process.pid)).value_or("").find("/nightjar-shepherd") ==
+            std::string::npos;
+    if (is_adopted || (environment && environment->find(mark) != std::string::npos)) roots.push_back(process.pid);
   }
   auto found = descendants_of(roots, everyone);
   for (const pid_t root : roots) {

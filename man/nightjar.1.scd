@@ -10,7 +10,7 @@ nightjar - run a cluster, and follow its jobs
 
 # THE CLUSTER
 
-*nightjar up* [*--slots* _N_] [*--database* _URL_] [*--scratch* _FOLDER_]
+*nightjar up* [*--slots* _N_] [*--policy* _FILE_] [*--database* _URL_] [*--scratch* _FOLDER_]
 	Starts whatever is not running, and returns when jobs can run. Options are
 	remembered. *--slots* is at first the number of cores; 0 runs no tasks
 	here. Without *--database* it runs a private PostgreSQL. Tasks get their
@@ -31,6 +31,40 @@ nightjar - run a cluster, and follow its jobs
 *nightjar sql* [_QUERY_]
 	Opens the database in psql, or runs one query. For administrators.
 
+# POLICY
+
+*nightjar-policy*(5) describes the file. Only an administrator may change
+anything here.
+
+*nightjar policy check* _FILE_
+	Checks the file, without a cluster, and says when its windows next change.
+
+*nightjar policy apply* [*--dry-run*] _FILE_
+	Puts it in force as a new version, and says which jobs that moves or stops.
+	It is refused if a job could no longer run. - reads standard input.
+
+*nightjar policy show* [_VERSION_], *nightjar policy history*
+	Print a version's text, and list who applied each and when.
+
+*nightjar policy rollback* [*--dry-run*] [_VERSION_]
+	Applies an earlier version again. Repeating it goes further back.
+
+*nightjar window open* _NAME_ [*--for* _TIME_], *nightjar window close* _NAME_ [*--for* _TIME_]
+	Override a window until its next scheduled change, or for _TIME_. They
+	print nothing, and are safe to repeat.
+
+*nightjar window auto* _NAME_, *nightjar window list*
+	End an override; show how the windows stand.
+
+*nightjar expedite* [*--dry-run*] _JOB_
+	Puts a job before all others, with the right to preempt any of them, and
+	says whom it evicts. Holds, dependencies, windows and limits still apply.
+
+*nightjar simulate* [*--policy* _FILE_]... (*--trace* _SWF_ *--slots* _N_ | *--history* _SINCE_)
+	Replays a Standard Workload Format log, or this cluster's jobs since a date
+	or for a time such as 30d, under each policy. With *--json*, one policy
+	gives an object and several give an array.
+
 # JOBS
 
 _JOB_ is an id, or the name of one of your jobs.
@@ -44,7 +78,8 @@ _JOB_ is an id, or the name of one of your jobs.
 	goes on until the job ends.
 
 *nightjar why* _JOB_[._TASKS_]
-	Says why the job waits and what would change that, or how it ended.
+	Says why the job waits, what would change that and when it may start; or
+	how it ended.
 
 # OPTIONS OF EVERY COMMAND
 
@@ -68,4 +103,4 @@ database that is away. A request that they repeat counts once.
 
 # SEE ALSO
 
-*qsub*(1), *qstat*(1), *qdel*(1), *qhold*(1), *qrls*(1), *qmod*(1), *qacct*(1)
+*nightjar-policy*(5), *qsub*(1), *qstat*(1), *qdel*(1), *qhold*(1), *qrls*(1), *qmod*(1), *qacct*(1)

@@ -26,6 +26,8 @@ record is in *qacct*(1).
 :  Waiting to run again
 |  r
 :  Running; Rr on a rerun, hr if held meanwhile
+|  S
+:  Suspended by preemption, a window or a quantum
 |  dr
 :  Being deleted
 

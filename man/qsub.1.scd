@@ -81,7 +81,14 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 	takes the most that is free.
 
 *-q* _QUEUE_[@_HOST_],...
-	The queues that may run it, as patterns.
+	The queues that may run it, as patterns; QUEUE@@GROUP names a host group.
+	Without it, the first queue that admits the job.
+
+*-P* _PROJECT_
+	The project that it counts against, for shares and limits.
+
+*-dl* [[_CC_]_YY_]_MMDDhhmm_[._SS_]
+	Its deadline, for queues that are ordered by that.
 
 *-p* _PRIORITY_
 	From -1023 to 1024. Higher starts first.
@@ -106,7 +113,8 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 	Run a failed task again, up to this many times.
 
 *-r* y|n
-	Whether a task may be run again after it is lost with its host.
+	Whether a task may be run again after it is preempted, or lost with its
+	host. The default is the queue's.
 
 ## The command itself
 

@@ -2,61 +2,131 @@
 
 #include <algorithm>
 
+#include "core/input_error.hpp"
 #include "core/text.hpp"
 
 namespace nightjar {
 namespace {
 
-bool names_instance(const std::string& choice, const std::string& queue, const std::string& host) {
+bool is_in_group_named(const Policy& policy, const HostProfile& host, const std::string& pattern) {
+  for (GroupIndex index = 0; index < policy.groups.size(); ++index) {
+    if (host.groups[index] && matches(pattern, policy.groups[index].name)) return true;
+  }
+  return false;
+}
+
+// QUEUE, QUEUE@HOST or QUEUE@@GROUP.
+bool names_instance(const Policy& policy, const std::string& choice, QueueIndex queue, const HostProfile& host) {
+  if (!names_queue(choice, policy.queues[queue].name)) return false;
   const auto at = choice.find('@');
-  return names_queue(choice, queue) && (at == std::string::npos || matches_expression(choice.substr(at + 1), host));
+  if (at == std::string::npos) return true;
+  const std::string where = choice.substr(at + 1);
+  return where.starts_with('@') ? is_in_group_named(policy, host, where.substr(1))
+                                : matches_expression(where, host.name());
 }
 
 }  // namespace
 
-Amounts capacity_of(const HostFacts& host) { return {host.slots(), static_cast<Bytes>(host.memory_bytes())}; }
-
-Amounts amounts_for(const Demand& demand, std::uint32_t slots) { return {slots, for_slots(demand.memory, slots)}; }
-
-std::uint32_t slots_within(const Demand& demand, const Amounts& room) {
-  std::int64_t slots = std::min<std::int64_t>(demand.max_slots, room.slots);
-  if (demand.memory > 0) slots = std::min(slots, room.memory / demand.memory);
-  return slots < demand.min_slots ? 0 : static_cast<std::uint32_t>(slots);
+bool HostProfile::is_in_any(const std::vector<GroupIndex>& wanted) const {
+  return std::ranges::any_of(wanted, [this](GroupIndex group) { return groups[group]; });
 }
 
-Refusal shortage(Refusal::Rule rule, const Demand& demand, const Amounts& room) {
-  const Amounts wanted = amounts_for(demand, demand.min_slots);
-  if (room.slots < wanted.slots) {
-    return make_refusal(rule, "slots", std::to_string(wanted.slots),
-                        std::to_string(std::max<std::int64_t>(0, room.slots)));
+HostProfile profile_host(const Policy& policy, const HostFacts& facts) {
+  HostProfile host{.facts = facts, .weight = std::max(1.0, static_cast<double>(facts.slots()))};
+  host.capacity.set(Amounts::slots_at, facts.slots());
+  host.capacity.set(Amounts::memory_at, static_cast<Bytes>(facts.memory_bytes()));
+  host.capacity.set(Amounts::tasks_at, Amounts::plenty);
+  for (const Group& group : policy.groups) {
+    host.groups.push_back(admits(group.hosts, lower_case(facts.name())));
+    if (!host.groups.back()) continue;
+    host.weight = group.weight.value_or(host.weight);
+    host.speed = group.speed.value_or(host.speed);
   }
-  return make_refusal(rule, "memory", format_bytes(wanted.memory), format_bytes(std::max<Bytes>(0, room.memory)));
+  for (const Queue& queue : policy.queues) {
+    const bool own = queue.groups.empty() || host.is_in_any(queue.groups);
+    host.access.push_back(own ? Access::own : host.is_in_any(queue.borrow) ? Access::borrowed : Access::none);
+  }
+  for (const SiteResource& resource : policy.resources) {
+    std::string value;
+    for (const auto& [where, given] : resource.on_hosts) {
+      if (matches_expression(where, facts.name()) || (!is_pattern(where) && is_in_group_named(policy, host, where)))
+        value = given;
+    }
+    if (!resource.is_attribute) {
+      host.capacity.set(Amounts::site_at + host.attributes.size(), parse_number<std::int64_t>(value).value_or(0));
+    }
+    host.attributes.push_back(value);
+  }
+  return host;
+}
+
+Request request_of(const Policy& policy, const std::string& user, const Needs& needs) {
+  Request request{user, needs.project(), demand_of(needs)};
+  Appetite& appetite = request.appetite = {request.demand.min_slots, request.demand.max_slots};
+  appetite.per_slot.set(Amounts::slots_at, 1);
+  appetite.per_slot.set(Amounts::memory_at, request.demand.memory);
+  appetite.per_task.set(Amounts::tasks_at, 1);
+  for (const ResourceRequest& wanted : needs.resources()) {
+    if (find_resource(wanted.name()) != nullptr) continue;
+    const auto found =
+        std::ranges::find(policy.resources, wanted.name(), [](const SiteResource& each) { return each.kind.name; });
+    if (found == policy.resources.end())
+      throw InputError("unknown resource " + cited(wanted.name()), "-l " + wanted.name());
+    const auto index = static_cast<std::size_t>(found - policy.resources.begin());
+    if (found->is_attribute) {
+      request.site_attributes.emplace_back(index, wanted.value());
+    } else {
+      (found->per_slot ? appetite.per_slot : appetite.per_task)
+          .set(Amounts::site_at + index, parse_bytes(wanted.value()).value_or(0));
+    }
+  }
+  return request;
 }
 
 bool names_queue(const std::string& choice, const std::string& queue) {
   return matches(choice.substr(0, choice.find('@')), queue);
 }
 
-std::optional<Refusal> unsuitability(const Demand& demand, const std::string& queue, const HostFacts& host) {
-  const auto is_this_instance = [&](const std::string& choice) { return names_instance(choice, queue, host.name()); };
+std::optional<Refusal> unsuitability(const Policy& policy, const Request& request, QueueIndex queue,
+                                     const HostProfile& host) {
+  const Demand& demand = request.demand;
+  const auto lacks = [&](const std::string& name, const std::string& wanted, const std::string& offered) {
+    return make_refusal(Refusal::ATTRIBUTE, name, wanted, offered.empty() ? "none" : offered, host.name());
+  };
+  const auto is_this_instance = [&](const std::string& choice) { return names_instance(policy, choice, queue, host); };
   if (!demand.queues.empty() && std::ranges::none_of(demand.queues, is_this_instance)) {
-    return make_refusal(Refusal::ATTRIBUTE, "queue", join(demand.queues, ","), formatted("{}@{}", queue, host.name()));
+    return lacks("queue", join(demand.queues, ","), formatted("{}@{}", policy.queues[queue].name, host.name()));
   }
   for (const auto& [resource, wanted] : demand.attributes) {
-    if (!resource->is_met(wanted, host)) {
-      return make_refusal(Refusal::ATTRIBUTE, resource->name, wanted, resource->offered(host));
-    }
+    if (!resource->is_met(wanted, host.facts)) return lacks(resource->name, wanted, resource->offered(host.facts));
   }
-  if (slots_within(demand, capacity_of(host)) == 0) return shortage(Refusal::TOO_LARGE, demand, capacity_of(host));
+  for (const auto& [index, wanted] : request.site_attributes) {
+    const std::string& offered = host.attributes[index];
+    if (offered.empty() || !matches_expression(wanted, offered))
+      return lacks(policy.resources[index].kind.name, wanted, offered);
+  }
+  const Amounts all = host.capacity + policy.pool_totals();
+  if (request.appetite.slots_within(all) == 0)
+    return shortage(policy, Refusal::TOO_LARGE, request.appetite, all, host.name());
   return std::nullopt;
 }
 
-Refusal make_refusal(Refusal::Rule rule, std::string subject, std::string wanted, std::string available) {
+Refusal shortage(const Policy& policy, Refusal::Rule rule, const Appetite& appetite, const Amounts& room,
+                 const std::string& host) {
+  const std::size_t index = appetite.lacking_in(room).value_or(Amounts::slots_at);
+  return make_refusal(rule, policy.quantity_name(index),
+                      policy.quantity_text(index, appetite.with_slots(appetite.min_slots)[index]),
+                      policy.quantity_text(index, room[index]), policy.pooled()[index] != 0 ? "the cluster" : host);
+}
+
+Refusal make_refusal(Refusal::Rule rule, std::string subject, std::string wanted, std::string available,
+                     std::string host) {
   Refusal refusal;
   refusal.set_rule(rule);
   refusal.set_subject(std::move(subject));
   refusal.set_wanted(std::move(wanted));
   refusal.set_available(std::move(available));
+  refusal.set_host(std::move(host));
   return refusal;
 }
 

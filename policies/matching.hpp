@@ -1,43 +1,55 @@
 #pragma once
 
-// Whether a demand suits a host, and how much of it fits.
+// What a policy makes of a host and of a job's request, and whether the two suit each other.
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/requests.pb.h"
-#include "core/resources.hpp"
+#include "policies/policy.hpp"
 
 namespace nightjar {
 
-inline const std::string default_queue = "all.q";
+enum class Access : std::uint8_t { none, own, borrowed };
 
-// What is booked, or there to be booked.
-struct Amounts {
-  std::int64_t slots = 0;
-  Bytes memory = 0;
+struct HostProfile {
+  HostFacts facts;
+  Amounts capacity;                     // Without what is counted for the whole cluster.
+  std::vector<bool> groups;             // By GroupIndex.
+  std::vector<Access> access;           // By QueueIndex.
+  std::vector<std::string> attributes;  // By the resource's place in the policy.
+  double weight = 1;
+  double speed = 1;
 
-  Amounts operator+(const Amounts& other) const { return {slots + other.slots, memory + other.memory}; }
-  Amounts operator-(const Amounts& other) const { return {slots - other.slots, memory - other.memory}; }
-  bool operator==(const Amounts&) const = default;
+  [[nodiscard]] const std::string& name() const { return facts.name(); }
+  [[nodiscard]] bool is_in_any(const std::vector<GroupIndex>& wanted) const;
 };
 
-[[nodiscard]] Amounts capacity_of(const HostFacts& host);
-[[nodiscard]] Amounts amounts_for(const Demand& demand, std::uint32_t slots);
+[[nodiscard]] HostProfile profile_host(const Policy& policy, const HostFacts& facts);
 
-// The most slots that `room` can give the demand, or 0 if that is under its least.
-[[nodiscard]] std::uint32_t slots_within(const Demand& demand, const Amounts& room);
-// What `room` lacks, given that the demand does not fit in it.
-[[nodiscard]] Refusal shortage(Refusal::Rule rule, const Demand& demand, const Amounts& room);
+struct Request {
+  std::string user;
+  std::string project;
+  Demand demand;
+  Appetite appetite;
+  std::vector<std::pair<std::size_t, std::string>> site_attributes;
+};
+
+// The needs must be normalised. Throws InputError if they name a resource that the policy lacks.
+[[nodiscard]] Request request_of(const Policy& policy, const std::string& user, const Needs& needs);
 
 // Whether one entry of `-q` names this queue, on whichever host.
 [[nodiscard]] bool names_queue(const std::string& choice, const std::string& queue);
-// Why the host could not run the demand even if it were empty.
-[[nodiscard]] std::optional<Refusal> unsuitability(const Demand& demand, const std::string& queue,
-                                                   const HostFacts& host);
+// Why the host could not run the request in that queue, even if the cluster were empty.
+[[nodiscard]] std::optional<Refusal> unsuitability(const Policy& policy, const Request& request, QueueIndex queue,
+                                                   const HostProfile& host);
+// What `room` lacks, given that the appetite does not fit in it.
+[[nodiscard]] Refusal shortage(const Policy& policy, Refusal::Rule rule, const Appetite& appetite, const Amounts& room,
+                               const std::string& host);
 
 [[nodiscard]] Refusal make_refusal(Refusal::Rule rule, std::string subject = {}, std::string wanted = {},
-                                   std::string available = {});
+                                   std::string available = {}, std::string host = {});
 
 }  // namespace nightjar

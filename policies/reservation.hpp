@@ -5,7 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "policies/matching.hpp"
+#include "core/units.hpp"
+#include "policies/amounts.hpp"
 
 namespace nightjar {
 
@@ -18,14 +19,9 @@ struct Release {
 struct Reservation {
   Time start;     // When the waiting job will fit at the latest; `never` if that hangs on unlimited tasks.
   Amounts spare;  // What will be left beside it then.
-
-  // Whether a task that starts now is sure to be gone in time.
-  [[nodiscard]] bool is_cleared_by(const Demand& demand, Time now) const {
-    return demand.runtime && now + *demand.runtime <= start;
-  }
 };
 
-// Nothing if the demand would not fit even after every release.
-[[nodiscard]] std::optional<Reservation> reserve(const Demand& demand, Amounts free, std::vector<Release> releases);
+// Nothing if the appetite would not fit even after every release.
+[[nodiscard]] std::optional<Reservation> reserve(const Appetite& appetite, Amounts free, std::vector<Release> releases);
 
 }  // namespace nightjar

@@ -1,5 +1,6 @@
 #include "schedd/archive.hpp"
 
+#include "core/input_error.hpp"
 #include "core/text.hpp"
 
 namespace nightjar {
@@ -17,7 +18,12 @@ void Archive::query(const ClientRef& client, std::function<Sequel(History&)> que
                    const auto& asker) { asker->reply(reply); };
     }
     loop_.post([client, sequel = std::move(sequel)] {
-      if (const auto present = client.lock()) sequel(present);
+      const auto present = client.lock();
+      try {
+        if (present) sequel(present);
+      } catch (const InputError& error) {
+        present->reply(refusal(error.what(), error.subject()));
+      }
     });
   };
   leader_.after_commit([this, run = std::move(run)] { reader_.loop().post(run); });

@@ -13,7 +13,7 @@ namespace nightjar {
 // Runs history queries on a thread and connection of their own, so that they never hold up dispatch.
 class Archive {
  public:
-  // Runs on the main thread with what the query found, if the client is still there.
+  // Runs on the main thread with what the query found, if the client is still there. It may throw InputError.
   using Sequel = std::function<void(const std::shared_ptr<Client>&)>;
 
   Archive(EventLoop& loop, Leader& leader, std::string database)
@@ -29,5 +29,9 @@ class Archive {
   std::unique_ptr<History> history_;  // Touched only on the reader's thread.
   Worker reader_;
 };
+
+[[nodiscard]] inline Archive::Sequel sending(wire::Reply reply) {
+  return [held = std::make_shared<wire::Reply>(std::move(reply))](const auto& client) { client->reply(*held); };
+}
 
 }  // namespace nightjar

@@ -44,52 +44,54 @@ void Commands::submit(const std::shared_ptr<Client>& client, const std::string& 
 }
 
 void Commands::admit(const std::shared_ptr<Client>& client, const std::string& key, Submission submission) {
-  if (answer_from_receipt(client, key)) return;
+  if (answer_from_receipt(leader_, client, key)) return;
   if (leader_.disk_was_just_full()) throw InputError("the database's disk is full");
   if (leader_.state().effects.submitted_bytes > most_uncommitted_bytes) {
     return client->reply(passing_failure("the scheduler is busy with other large submissions"));
   }
   const UserId owner = client->caller.user();
-  auto words = unresolved_dependencies(leader_.state(), owner, submission);
-  if (words.empty()) {
+  auto names = unexpanded_names(leader_.state(), owner, submission);
+  auto words = names.empty() ? unresolved_dependencies(leader_.state(), owner, submission) : std::vector<std::string>{};
+  if (names.empty() && words.empty()) {
     wire::Reply reply;
     *reply.mutable_submitted() = leader_.engine().submit(client->caller, std::move(submission), wall_clock());
-    return answer(client, key, std::move(reply));
+    return answer_with_receipt(leader_, client, key, std::move(reply));
   }
   // Other predecessors may end while history is asked, so this can come round again; each time fewer are left.
-  archive_.query(client, [this, key, owner, words = std::move(words),
-                          pending = std::make_shared<Submission>(std::move(submission))](History& history) {
-    pending->finished.merge(find_finished(history, owner, words));
-    return [this, key, pending](const std::shared_ptr<Client>& asker) {
-      try {
-        admit(asker, key, std::move(*pending));
-      } catch (const InputError& error) {
-        asker->reply(refusal(error.what(), error.subject()));
-      }
-    };
-  });
+  const auto pending = std::make_shared<Submission>(std::move(submission));
+  archive_.query(
+      client, [this, key, owner, names = std::move(names), words = std::move(words), pending](History& history) {
+        for (const auto& [name, unfinished] : names) {
+          auto& batch = pending->batches[name] = history.latest_batch(owner, name);
+          std::ranges::copy_if(unfinished, std::back_inserter(batch),
+                               [oldest = batch.empty() ? JobId{} : batch.back()](JobId id) { return id < oldest; });
+        }
+        if (!words.empty()) pending->finished.merge(find_finished(history, owner, words));
+        return [this, key, pending](const std::shared_ptr<Client>& asker) { admit(asker, key, std::move(*pending)); };
+      });
 }
 
 void Commands::control(const std::shared_ptr<Client>& client, const std::string& key, const Control& request) {
-  if (answer_from_receipt(client, key)) return;
+  if (answer_from_receipt(leader_, client, key)) return;
   wire::Reply reply;
   *reply.mutable_controlled() = leader_.engine().control(client->caller, request, wall_clock());
-  answer(client, key, std::move(reply));
+  answer_with_receipt(leader_, client, key, std::move(reply));
 }
 
-bool Commands::answer_from_receipt(const std::shared_ptr<Client>& client, const std::string& key) {
+bool answer_from_receipt(Leader& leader, const std::shared_ptr<Client>& client, const std::string& key) {
   if (key.empty() || key.size() > longest_key) throw InputError("a request that changes something needs a key");
-  const std::string* const earlier = leader_.state().receipts.find(client->caller.user(), key);
+  const std::string* const earlier = leader.state().receipts.find(client->caller.user(), key);
   if (earlier == nullptr) return false;
   wire::Reply reply;
   reply.ParseFromString(*earlier);
-  reply_after_commit(leader_, client, std::move(reply));
+  reply_after_commit(leader, client, std::move(reply));
   return true;
 }
 
-void Commands::answer(const std::shared_ptr<Client>& client, const std::string& key, wire::Reply reply) {
-  leader_.engine().keep_receipt({client->caller.user(), key, wall_clock(), reply.SerializeAsString()});
-  reply_after_commit(leader_, client, std::move(reply));
+void answer_with_receipt(Leader& leader, const std::shared_ptr<Client>& client, const std::string& key,
+                         wire::Reply reply) {
+  leader.engine().keep_receipt({client->caller.user(), key, wall_clock(), reply.SerializeAsString()});
+  reply_after_commit(leader, client, std::move(reply));
 }
 
 }  // namespace nightjar

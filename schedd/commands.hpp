@@ -8,7 +8,13 @@
 
 namespace nightjar {
 
-// Requests that change something. Each is carried out once for its key, and answered once that is committed.
+// A request that changes something is carried out once for its key, and answered once that is committed.
+// Says whether it is a repeat, which has then been answered. Throws InputError if there is no key.
+[[nodiscard]] bool answer_from_receipt(Leader& leader, const std::shared_ptr<Client>& client, const std::string& key);
+void answer_with_receipt(Leader& leader, const std::shared_ptr<Client>& client, const std::string& key,
+                         wire::Reply reply);
+
+// Requests that change jobs.
 class Commands {
  public:
   Commands(Leader& leader, Archive& archive) : leader_(leader), archive_(archive) {}
@@ -19,8 +25,6 @@ class Commands {
 
  private:
   void admit(const std::shared_ptr<Client>& client, const std::string& key, Submission submission);
-  [[nodiscard]] bool answer_from_receipt(const std::shared_ptr<Client>& client, const std::string& key);
-  void answer(const std::shared_ptr<Client>& client, const std::string& key, wire::Reply reply);
 
   Leader& leader_;
   Archive& archive_;

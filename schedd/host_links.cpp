@@ -32,11 +32,7 @@ void send_orders(Link& link, const HostOrders& orders, std::uint64_t epoch) {
     }
     *message.add_starts() = attempt;
   }
-  for (const auto& [key, order] : orders.stops) {
-    wire::Stop& stop = *message.add_stops();
-    *stop.mutable_id() = id_of(key);
-    *stop.mutable_order() = order;
-  }
+  message.mutable_steers()->Assign(orders.steers.begin(), orders.steers.end());
   send();
 }
 
@@ -73,7 +69,7 @@ void HostLinks::closed(const Client& client) {
   hosts_.erase(&client);
   links_.erase(*host);
   leader_.engine().host_disconnected(*host, wall_clock());
-  log_warning(leader_.state().host(*host).facts.name() + " disconnected");
+  log_warning(leader_.state().host(*host).name() + " disconnected");
 }
 
 void HostLinks::forget_all() {

@@ -2,17 +2,20 @@
 
 #include <algorithm>
 
+#include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "db/errors.hpp"
+#include "policies/policy_file.hpp"
 #include "wire/daemon.hpp"
 
 namespace nightjar {
 
 using namespace std::chrono_literals;
 
-Leader::Leader(EventLoop& loop, std::string database, Listener listener)
+Leader::Leader(EventLoop& loop, std::string database, PluginFinder plugins, Listener listener)
     : loop_(loop),
       database_(std::move(database)),
+      plugins_(std::move(plugins)),
       listener_(std::move(listener)),
       alarm_(loop.timer([this] {
         alarm_at_ = never;
@@ -57,12 +60,29 @@ void Leader::lead() {
       },
       [this, loaded] {
         epoch_ = loaded->first;
-        engine_.emplace(std::move(loaded->second), wall_clock());
+        Policy policy = stored_policy(loaded->second.policy);
+        engine_.emplace(std::move(loaded->second), std::move(policy), wall_clock());
         log_info(formatted("leading in epoch {}, with {} and {}", epoch_, counted(state().jobs.size(), "job"),
                            counted(state().attempts.size(), "running task")));
         outage_.clear();
         heartbeat_->set(Store::heartbeat_interval);
         flush_soon();
+      });
+}
+
+Policy Leader::stored_policy(const PolicyVersion& version) const {
+  // A plugin that has gone missing must not keep the cluster down, least of all since only a running one can be mended.
+  return parse_policy(
+      version.text(), formatted("policy version {}", version.version()), [this](const std::string& name) {
+        std::string trouble = "it is missing";
+        try {
+          if (const auto plugin = plugins_(name)) return plugin;
+        } catch (const InputError& error) {
+          trouble = error.what();
+        }
+        log_warning(formatted("the default stands in for the plugin {}: {}", name, trouble));
+        return std::optional(
+            PluginEntry{plugin_interface_version, built_in_orders().front().make, built_in_placements().front().make});
       });
 }
 

@@ -22,12 +22,14 @@ class Leader {
     std::function<void()> on_lost;
   };
 
-  Leader(EventLoop& loop, std::string database, Listener listener);
+  Leader(EventLoop& loop, std::string database, PluginFinder plugins, Listener listener);
 
   // Why there is no engine, or nothing while there is one.
   [[nodiscard]] std::optional<std::string> outage() const;
   [[nodiscard]] bool disk_was_just_full() const;
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
+
+  [[nodiscard]] const PluginFinder& plugins() const { return plugins_; }
 
   [[nodiscard]] const State& state() const { return engine_->state(); }
   // For feeding it an event, whose effects are then committed.
@@ -39,6 +41,7 @@ class Leader {
 
  private:
   void lead();
+  [[nodiscard]] Policy stored_policy(const PolicyVersion& version) const;
   void flush_soon();
   void flush();
   void finish(const Effects& effects, const std::vector<std::function<void()>>& actions);
@@ -49,6 +52,7 @@ class Leader {
 
   EventLoop& loop_;
   std::string database_;
+  PluginFinder plugins_;
   Listener listener_;
   std::optional<Engine> engine_;
   std::string outage_ = "the scheduler is starting";

@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
       become(*account);
     }
     EventLoop loop;
-    const Server server(loop, std::move(listener), database.text(), owner);
+    const Server server(loop, std::move(listener), database.text(), plugins_in(folder.plugins(), raw(owner)), owner);
     loop.run();
   });
 }

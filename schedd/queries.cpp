@@ -4,16 +4,13 @@
 
 #include "core/input_error.hpp"
 #include "core/selector.hpp"
+#include "schedd/engine/explain.hpp"
 #include "schedd/engine/views.hpp"
 
 namespace nightjar {
 namespace {
 
 constexpr std::size_t page_bytes = 1U << 20U;
-
-Archive::Sequel send(wire::Reply reply) {
-  return [held = std::make_shared<wire::Reply>(std::move(reply))](const auto& client) { client->reply(*held); };
-}
 
 }  // namespace
 
@@ -52,7 +49,10 @@ void Queries::describe_any(const std::shared_ptr<Client>& client, const JobSelec
   }
   if (!ids.empty()) {
     wire::Reply reply;
-    *reply.mutable_descriptions()->add_jobs() = describe_job(state, client->caller, state.jobs.at(ids.back()));
+    const Job& job = state.jobs.at(ids.back());
+    JobDetail& detail = *reply.mutable_descriptions()->add_jobs() = describe_job(state, client->caller, job);
+    if (detail.has_refusal())
+      detail.set_expected_start_us(micros(expected_start(state, job, detail.refusal()).value_or(Time{})));
     return reply_after_commit(leader_, client, std::move(reply));
   }
   archive_.query(client, [caller = client->caller, selector](History& history) {
@@ -64,14 +64,17 @@ void Queries::describe_any(const std::shared_ptr<Client>& client, const JobSelec
       JobDetail& detail = *found.add_jobs() = visible_part(caller, history.records({JobId{result.id()}}).at(0));
       *detail.mutable_summary() = std::move(result);
     }
-    return send(std::move(reply));
+    return sending(std::move(reply));
   });
 }
 
 void Queries::accounting(const std::shared_ptr<Client>& client, const wire::Accounting& request) {
   if (request.job().has_tasks()) validate(request.job().tasks());
   archive_.query(client, [caller = client->caller, request](History& history) {
-    History::Page page = history.attempts(request.job(), key_of(request.after()));
+    AttemptKey after = key_of(request.after());
+    if (request.submitted_since_us() != 0 && !request.has_after())
+      after.job = history.first_job_since(time_of(request.submitted_since_us()));
+    History::Page page = history.attempts(request.job(), after);
     wire::Reply reply;
     wire::Accounts& accounts = *reply.mutable_accounts();
     std::vector<JobId> jobs;
@@ -87,9 +90,10 @@ void Queries::accounting(const std::shared_ptr<Client>& client, const wire::Acco
       spec.clear_after_end();
       spec.clear_after_ok();
       spec.clear_after_fail();
+      if (request.submitted_since_us() == 0) shown.clear_dependencies();
     }
     if (page.continue_after) *accounts.mutable_continue_after() = id_of(*page.continue_after);
-    return send(std::move(reply));
+    return sending(std::move(reply));
   });
 }
 

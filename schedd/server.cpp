@@ -12,10 +12,10 @@ constexpr std::size_t most_connections_per_user = 10'000;
 
 }  // namespace
 
-Server::Server(EventLoop& loop, Fd listener, const std::string& database, UserId owner)
+Server::Server(EventLoop& loop, Fd listener, const std::string& database, PluginFinder plugins, UserId owner)
     : loop_(loop),
       owner_(owner),
-      leader_(loop, database,
+      leader_(loop, database, std::move(plugins),
               {.on_committed =
                    [this](const Effects& effects) {
                      hosts_.on_committed(effects);
@@ -67,13 +67,20 @@ void Server::handle(const std::shared_ptr<Client>& client, wire::Request& reques
   if (owner_ != UserId{0} && !client->caller.administrator) {
     throw InputError("this cluster was started without root, so it serves only its owner");
   }
+  if (!request.key().empty()) name_caller(client->caller.identity);
   switch (request.kind_case()) {
     case wire::Request::kSubmit:
-      name_caller(client->caller.identity);
       return commands_.submit(client, request.key(), std::move(*request.mutable_submit()));
     case wire::Request::kControl:
-      name_caller(client->caller.identity);
       return commands_.control(client, request.key(), request.control());
+    case wire::Request::kApplyPolicy:
+      return administration_.apply_policy(client, request.key(), request.apply_policy());
+    case wire::Request::kShowPolicy:
+      return administration_.show_policy(client, request.show_policy());
+    case wire::Request::kOverrideWindow:
+      return administration_.override_window(client, request.key(), request.override_window());
+    case wire::Request::kExpedite:
+      return administration_.expedite(client, request.key(), request.expedite());
     case wire::Request::kList:
       return queries_.list(client, request.list());
     case wire::Request::kDescribe:
@@ -120,11 +127,19 @@ void Server::status(const std::shared_ptr<Client>& client) {
     for (const auto& [name, id] : state.hosts_by_name) {
       const Host& host = state.host(id);
       wire::HostStatus& shown = *cluster.add_hosts();
-      *shown.mutable_facts() = host.facts;
+      *shown.mutable_facts() = host.profile.facts;
       shown.set_connected(host.connected);
-      shown.set_used_slots(static_cast<std::uint32_t>(host.booked.slots));
+      shown.set_used_slots(static_cast<std::uint32_t>(host.booked.slots()));
       shown.set_pid(static_cast<std::uint32_t>(hosts_.pid_of(id)));
       if (host.set_aside_until > wall_clock()) shown.set_fault(host.fault);
+    }
+    cluster.set_policy_version(state.policy_version.version());
+    for (const WindowClock& window : state.windows) {
+      wire::WindowStatus& shown = *cluster.add_windows();
+      *shown.mutable_state() = window.state();
+      if (window.next_flip() == never) continue;
+      shown.set_next_flip_us(micros(window.next_flip()));
+      shown.set_next_flip(state.policy->time_text(window.next_flip()));
     }
     if (asker->caller.administrator) {
       cluster.mutable_durability()->set_fsync(settings.fsync);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "schedd/administration.hpp"
 #include "schedd/commands.hpp"
 #include "schedd/host_links.hpp"
 #include "schedd/queries.hpp"
@@ -17,7 +18,7 @@ namespace nightjar {
 class Server {
  public:
   // `owner` administers the cluster. Unless that is root, nobody else is served.
-  Server(EventLoop& loop, Fd listener, const std::string& database, UserId owner);
+  Server(EventLoop& loop, Fd listener, const std::string& database, PluginFinder plugins, UserId owner);
 
  private:
   void accept(Fd socket);
@@ -34,6 +35,7 @@ class Server {
   Leader leader_;
   Archive archive_;
   Commands commands_{leader_, archive_};
+  Administration administration_{leader_, archive_};
   Queries queries_{leader_, archive_};
   Watches watches_{loop_, leader_, archive_};
   HostLinks hosts_{leader_};

@@ -26,6 +26,7 @@ void Watches::add(const std::shared_ptr<Client>& client, const wire::Watch& requ
   if (static_cast<std::size_t>(request.jobs_size()) > limits::jobs_named) {
     throw InputError(formatted("one command may name at most {} jobs", limits::jobs_named));
   }
+  if (!request.names().empty()) return add_by_name(client, request);
   const auto watch = std::make_shared<Watch>(*this, client);
   client->watch = watch;
   bool in_error = false;
@@ -43,6 +44,28 @@ void Watches::add(const std::shared_ptr<Client>& client, const wire::Watch& requ
   if (!request.has_timeout_ms()) return;
   watch->timeout = loop_.timer([this, waiting = watch.get()] { answer(*waiting); });
   watch->timeout->set(std::chrono::milliseconds(request.timeout_ms()));
+}
+
+void Watches::add_by_name(const std::shared_ptr<Client>& client, wire::Watch request) {
+  const UserId owner = client->caller.user();
+  const auto names = std::exchange(*request.mutable_names(), {});
+  std::set<std::string> matched;
+  for (const std::string& name : names) {
+    for (const JobId id : jobs_named(leader_.state(), name)) {
+      if (leader_.state().jobs.at(id).owner != owner) continue;
+      request.add_jobs(raw(id));
+      matched.insert(name);
+    }
+  }
+  request.set_timeout_ms(0);
+  archive_.query(client, [this, owner, names, matched, request](History& history) mutable -> Archive::Sequel {
+    for (const std::string& name : names) {
+      const auto batch = history.latest_batch(owner, name);
+      if (batch.empty() && !matched.contains(name)) return sending(refusal("you have no job " + cited(name)));
+      for (const JobId id : batch) request.add_jobs(raw(id));
+    }
+    return [this, request](const auto& asker) { add(asker, request); };
+  });
 }
 
 void Watches::on_committed(const Effects& effects) {

@@ -20,6 +20,7 @@ class Watches {
  private:
   struct Watch;
 
+  void add_by_name(const std::shared_ptr<Client>& client, wire::Watch request);
   void answer(Watch& watch);
 
   EventLoop& loop_;

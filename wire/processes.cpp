@@ -31,6 +31,7 @@ std::optional<ProcessInfo> inspect_process(pid_t pid) {
   return ProcessInfo{.pid = pid,
                      .parent = static_cast<pid_t>(field(4)),
                      .is_zombie = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
+                     .is_stopped = fields[0] == "T" || fields[0] == "t",
                      .start_ticks = static_cast<std::uint64_t>(field(22)),
                      .virtual_bytes = field(23),
                      .resident_bytes = field(24) * sysconf(_SC_PAGESIZE)};

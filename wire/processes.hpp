@@ -17,6 +17,7 @@ struct ProcessInfo {
   pid_t pid = 0;
   pid_t parent = 0;
   bool is_zombie = false;
+  bool is_stopped = false;
   std::uint64_t start_ticks = 0;  // With the pid and the boot id, this names a process for good.
   Bytes virtual_bytes = 0;
   Bytes resident_bytes = 0;

@@ -11,7 +11,10 @@ namespace nightjar {
 using namespace std::chrono_literals;
 
 wire::Reply Connection::ask(wire::Request request, int interrupt) {
-  if (request.has_submit() || request.has_control()) request.set_key(random_bytes(16));
+  if (request.has_submit() || request.has_control() || request.has_apply_policy() || request.has_override_window() ||
+      request.has_expedite()) {
+    request.set_key(random_bytes(16));
+  }
   if (request.ByteSizeLong() > max_frame_bytes) throw InputError("the request is too large");
   may_have_acted_ = false;
   // Counted from the first try, so that a command which was suspended cannot repeat a request that is long forgotten.
@@ -20,8 +23,9 @@ wire::Reply Connection::ask(wire::Request request, int interrupt) {
     const Duration began = since_boot();
     const auto limit = request.has_watch() ? std::nullopt : std::optional(std::max<Duration>(deadline - began, 1s));
     if (auto reply = try_once(request, limit, interrupt)) return std::move(*reply);
-    if (request.has_watch()) deadline += since_boot() - began;  // Waiting for a job is not waiting for the scheduler.
-    if (wait_readable(interrupt, pause)) throw Interrupted();
+    // A watch that was held for a while found the scheduler there, so this is a new outage.
+    if (request.has_watch() && since_boot() > began + 1s) deadline = since_boot() + patience_;
+    if (wait_readable(interrupt, pause)) throw Interrupted(may_have_acted_);
     if (since_boot() >= deadline) {
       give_up(formatted("no answer from the scheduler (qmaster) in {}: {}. `nightjar up` brings back what has died",
                         format_duration(patience_), trouble_));
@@ -44,7 +48,8 @@ std::optional<wire::Reply> Connection::try_once(const wire::Request& request, st
   using Result = BlockingChannel::Result;
   wire::Reply reply;
   Result result = channel_->send(request, limit);
-  if (result != Result::timed_out) result = channel_->receive(reply, limit, interrupt);
+  // A change that has been sent is seen through, so that the caller knows what there is to undo.
+  if (result != Result::timed_out) result = channel_->receive(reply, limit, request.key().empty() ? interrupt : -1);
   if (result != Result::done) {
     may_have_acted_ = !request.key().empty();
     trouble_ = result == Result::closed ? "it closed the connection" : "it does not respond";

@@ -14,7 +14,12 @@ class Unreachable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-class Interrupted : public std::exception {};
+class Interrupted : public std::runtime_error {
+ public:
+  explicit Interrupted(bool may_have_acted)
+      : runtime_error(may_have_acted ? "interrupted; the request may have been carried out: check with qstat"
+                                     : "interrupted") {}
+};
 
 // A line to schedd that rides out its restarts.
 class Connection {

@@ -3,6 +3,7 @@
 #include <array>
 #include <boost/json.hpp>
 #include <boost/nowide/utf/convert.hpp>
+#include <cmath>
 #include <ctime>
 
 #include "cli/client/output.hpp"
@@ -94,6 +95,7 @@ void add_request(json::object& object, const JobRecord& job) {
                  {"owner", text(job.owner().name())},
                  {"group", text(job.owner().group_name())},
                  {"account", text_or_null(spec.account())},
+                 {"project", text_or_null(spec.needs().project())},
                  {"priority", spec.priority()},
                  {"submitted_at", time_or_null(job.submitted_us())},
                  {"resources", std::move(resources)},
@@ -144,7 +146,9 @@ std::string to_json(const JobDetail& detail) {
                  {"min_slots", std::max(1U, spec.needs().min_slots())},
                  {"max_slots", std::max(1U, spec.needs().max_slots())},
                  {"memory_bytes_per_slot", detail.memory_bytes_per_slot()},
-                 {"queues", texts(spec.needs().queues())},
+                 {"queues", texts(detail.queues())},
+                 {"deadline", time_or_null(spec.deadline_us())},
+                 {"expected_start", time_or_null(detail.expected_start_us())},
                  {"start_after", time_or_null(spec.start_after_us())},
                  {"retries", spec.retries()},
                  {"directory", text_or_null(spec.directory())},
@@ -210,6 +214,7 @@ std::string to_json(const std::string& folder, const PartIds& pids, const std::o
       {"url", nullptr}};
   if (status) {
     object.insert({{"jobs", status->jobs()},
+                   {"policy_version", status->policy_version()},
                    {"running_tasks", status->running_tasks()},
                    {"hosts", array_of(status->hosts(), host_object)}});
   }
@@ -218,6 +223,37 @@ std::string to_json(const std::string& folder, const PartIds& pids, const std::o
     object["durability"] = json::object{{"fsync", durability.fsync()},
                                         {"synchronous_commit", durability.synchronous_commit()},
                                         {"unlogged_tables", durability.unlogged_tables()}};
+  }
+  return json::serialize(object);
+}
+
+std::string to_json(const Notes& notes) { return json::serialize(json::object{{"notes", texts(notes.lines())}}); }
+
+std::string to_json(const PolicyVersion& policy, bool with_text) {
+  json::object object{{"version", policy.version()},
+                      {"applied_at", time_or_null(policy.applied_us())},
+                      {"applied_by", text_or_null(policy.applied_by())},
+                      {"origin", text_or_null(policy.origin())},
+                      {"restores", value_if(policy.has_restores(), policy.restores())}};
+  if (with_text) object["text"] = text(policy.text());
+  return json::serialize(object);
+}
+
+std::string to_json(const wire::WindowStatus& window) {
+  const WindowState& state = window.state();
+  return json::serialize(json::object{{"name", state.name()},
+                                      {"open", state.open()},
+                                      {"since", time_or_null(state.since_us())},
+                                      {"next_change", time_or_null(window.next_flip_us())},
+                                      {"overridden", state.has_override_open()},
+                                      {"override_until", time_or_null(state.override_until_us())}});
+}
+
+std::string to_json(const std::string& label_name, const std::string& label,
+                    const std::vector<std::pair<std::string, double>>& figures) {
+  json::object object{{label_name, text(label)}};
+  for (const auto& [name, value] : figures) {
+    object[name] = value == std::floor(value) ? json::value(static_cast<std::int64_t>(value)) : json::value(value);
   }
   return json::serialize(object);
 }

@@ -21,6 +21,11 @@ struct PartIds {
 [[nodiscard]] std::string to_json(const JobDetail& detail);
 [[nodiscard]] std::string to_json(const JobRecord& job, const AttemptRecord& attempt);
 [[nodiscard]] std::string to_json(const ControlResult& result, const std::string& message);
+[[nodiscard]] std::string to_json(const Notes& notes);
+[[nodiscard]] std::string to_json(const PolicyVersion& policy, bool with_text);
+[[nodiscard]] std::string to_json(const wire::WindowStatus& window);
+[[nodiscard]] std::string to_json(const std::string& label_name, const std::string& label,
+                                  const std::vector<std::pair<std::string, double>>& figures);
 // `trouble` is empty for a healthy cluster.
 [[nodiscard]] std::string to_json(const std::string& folder, const PartIds& pids,
                                   const std::optional<wire::ClusterStatus>& status, const std::string& trouble);

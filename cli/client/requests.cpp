@@ -39,8 +39,10 @@ JobDetail describe_job(Connection& connection, const JobSelector& job) {
   return reply.descriptions().jobs(0);
 }
 
-void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit) {
+void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit,
+                      Time submitted_since) {
   wire::Request request;
+  request.mutable_accounting()->set_submitted_since_us(micros(submitted_since));
   *request.mutable_accounting()->mutable_job() = job;
   for (;;) {
     const wire::Reply reply = connection.ask(request);
@@ -60,6 +62,12 @@ std::vector<JobSummary> watch_jobs(Connection& connection, const std::vector<Job
   if (timeout) watch.set_timeout_ms(static_cast<std::uint32_t>(poll_timeout(timeout)));
   const wire::Reply reply = connection.ask(request, interrupt);
   return {reply.summaries().jobs().begin(), reply.summaries().jobs().end()};
+}
+
+wire::ClusterStatus cluster_status(Connection& connection) {
+  wire::Request request;
+  request.mutable_status();
+  return connection.ask(request).status();
 }
 
 JobSelector selector_of(JobId job) {

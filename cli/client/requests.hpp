@@ -19,7 +19,10 @@ void for_each_listing(Connection& connection, const List& query, const std::func
 [[nodiscard]] JobDetail describe_job(Connection& connection, const JobSelector& job);
 
 using AttemptVisitor = std::function<void(const JobRecord&, const AttemptRecord&)>;
-void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit);
+void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit,
+                      Time submitted_since = {});
+
+[[nodiscard]] wire::ClusterStatus cluster_status(Connection& connection);
 
 // Returns when all have finished, one has a task in error, or the time is up. Unknown ids are left out.
 [[nodiscard]] std::vector<JobSummary> watch_jobs(Connection& connection, const std::vector<JobId>& jobs,

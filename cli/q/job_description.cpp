@@ -45,6 +45,8 @@ void describe_request(Block& block, const JobDetail& detail) {
   const JobSpec& spec = detail.record().spec();
   const Needs& needs = spec.needs();
   block.line_if(spec.start_after_us() != 0, "execution_time", date(spec.start_after_us()));
+  block.line_if(spec.deadline_us() != 0, "deadline", date(spec.deadline_us()));
+  block.line("project", needs.project());
   block.line("account", spec.account().empty() ? "sge" : spec.account());
   block.line("cwd", spec.directory());
   block.path("stderr_path_list", spec.stderr_path());

@@ -27,6 +27,8 @@ std::string_view failure_of(const Outcome& outcome) {
       return outcome.exit_status() == exit_to_rerun  ? "25  : rescheduling"
              : outcome.exit_status() == exit_to_park ? "30  : application error returned"
                                                      : "0";
+    case REQUEUED:
+      return "25  : rescheduling";
     case OVER_TIME:
     case OVER_MEMORY:
       return "37  : qmaster enforced h_rt, h_cpu, or h_vmem limit";
@@ -122,7 +124,7 @@ void print_record(const JobRecord& job, const AttemptRecord& attempt) {
   record.line("hostname", attempt.host());
   record.line("group", job.owner().group_name());
   record.line("owner", job.owner().name());
-  record.line("project", "NONE");
+  record.line("project", spec.needs().project());
   record.line("department", "defaultdepartment");
   record.line("jobname", spec.name());
   record.line("jobnumber", job.id());

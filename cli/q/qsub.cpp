@@ -109,7 +109,7 @@ int qsub(Arguments& arguments) {
   const Fd interrupt = draft.sync ? catch_termination() : Fd();
   Submitted submitted;
   try {
-    submitted = connection.ask(std::move(request)).submitted();
+    submitted = connection.ask(std::move(request), interrupt.get()).submitted();
   } catch (const InputError& error) {
     const std::string& place = draft.places[error.subject()];
     complain("Unable to run job: {}{}\nExiting.\n", error.what(), place.empty() ? "" : " (" + place + ")");

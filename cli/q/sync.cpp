@@ -27,15 +27,17 @@ void report(const std::string& label, const Outcome& outcome) {
   }
   if (outcome.signal() == 0) return complain("Unable to run job {}: {}\n", label, printable(outcome.cause()));
   complain("Job {} exited because of signal {}\n", label, signal_name(static_cast<int>(outcome.signal())));
-  if (outcome.ending() != SIGNALLED) complain("Job {} was {}\n", label, printable(outcome.cause()));
+  if (outcome.ending() != SIGNALLED || outcome.cause().find(',') != std::string::npos)
+    complain("Job {} was {}\n", label, printable(outcome.cause()));
 }
 
 int delete_job(Connection& connection, JobId job) {
   wire::Request request;
   request.mutable_control()->set_verb(Control::DELETE);
   *request.mutable_control()->add_jobs() = selector_of(job);
-  connection.ask(request);
-  complain("Interrupted, so job {} is deleted.\n", raw(job));
+  const bool had_ended = connection.ask(request).controlled().results(0).effect() == ControlResult::NO_SUCH_JOB;
+  complain("Interrupted{} job {} {}.\n", had_ended ? ", but" : ", so", raw(job),
+           had_ended ? "had ended already" : "is deleted");
   return 1;
 }
 

@@ -77,6 +77,7 @@ void prepare_folder(const ClusterFolder& folder, const std::optional<Account>& a
   make_folder(folder.path() + "/run", mode);
   make_folder(folder.path() + "/log", 0700);
   make_folder(folder.shepherds(), 0700);
+  make_folder(folder.plugins(), 0755);
 }
 
 Fd lock_management(const ClusterFolder& folder) {

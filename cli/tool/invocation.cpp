@@ -37,7 +37,7 @@ std::optional<Invocation> Invocation::parse(const Subcommand& command, std::span
       if (option.position_key >= 0) {
         invocation.operands_.push_back(value);
       } else {
-        invocation.values_[option.string_key] = value;
+        invocation.values_[option.string_key].push_back(value);
       }
     }
   } catch (const po::error& error) {
@@ -53,7 +53,11 @@ std::optional<Invocation> Invocation::parse(const Subcommand& command, std::span
 
 std::optional<std::string> Invocation::value(const std::string& option) const {
   const auto found = values_.find(option);
-  return found == values_.end() ? std::nullopt : std::optional(found->second);
+  return found == values_.end() ? std::nullopt : std::optional(found->second.back());
+}
+
+std::vector<std::string> Invocation::values(const std::string& option) const {
+  return has(option) ? values_.at(option) : std::vector<std::string>{};
 }
 
 const std::string& Invocation::only_operand(std::string_view what) const {

@@ -22,7 +22,7 @@ struct ToolOption {
 inline constexpr ToolOption json_option{"json", nullptr, "print the answer as JSON"};
 
 struct Subcommand {
-  std::string_view name;
+  std::string_view name;      // One word, or two.
   std::string_view operands;  // Empty if it takes none.
   std::string_view summary;
   std::vector<ToolOption> options;  // Besides --dir and --help.
@@ -37,6 +37,7 @@ class Invocation {
 
   [[nodiscard]] bool has(const std::string& option) const { return values_.contains(option); }
   [[nodiscard]] std::optional<std::string> value(const std::string& option) const;
+  [[nodiscard]] std::vector<std::string> values(const std::string& option) const;
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
   // Throws unless there is exactly one.
   [[nodiscard]] const std::string& only_operand(std::string_view what) const;
@@ -46,7 +47,7 @@ class Invocation {
   [[nodiscard]] ClusterFolder folder_to_use() const;
 
  private:
-  std::map<std::string, std::string> values_;
+  std::map<std::string, std::vector<std::string>> values_;
   std::vector<std::string> operands_;
 };
 

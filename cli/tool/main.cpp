@@ -8,11 +8,14 @@ namespace nightjar {
 namespace {
 
 std::vector<Subcommand> subcommands() {
+  constexpr ToolOption dry_run{"dry-run", nullptr, "only say what it would do"};
+  constexpr ToolOption span{"for", "TIME", "for this long, instead of until its next scheduled change"};
   return {
       {"up",
        "",
        "Start whatever of the cluster is not running, and return when jobs can run",
        {{"slots", "N", "tasks that may run here at once; at first, the number of cores"},
+        {"policy", "FILE", "apply this policy file"},
         {"database", "URL", "use this PostgreSQL instead of a private one"},
         {"scratch", "FOLDER", "where tasks get their TMPDIR; at first, /tmp"}},
        run_up},
@@ -24,6 +27,29 @@ std::vector<Subcommand> subcommands() {
       {"env", "", "Print the lines that point a shell at the cluster", {}, run_env},
       {"status", "", "Say whether the cluster is healthy", {json_option}, run_status},
       {"sql", "[QUERY]", "Open the cluster's database in psql, or run one query", {}, run_sql},
+      {"policy check", "FILE", "Check a policy file", {json_option}, run_policy_check},
+      {"policy apply", "FILE", "Put a policy file in force", {dry_run, json_option}, run_policy_apply},
+      {"policy show", "[VERSION]", "Print the policy in force, or an earlier one", {json_option}, run_policy_show},
+      {"policy history", "", "List the policy's versions", {json_option}, run_policy_history},
+      {"policy rollback",
+       "[VERSION]",
+       "Go back to the previous policy, or to another",
+       {dry_run, json_option},
+       run_policy_rollback},
+      {"window open", "NAME", "Open a window", {span}, run_window_open},
+      {"window close", "NAME", "Close a window", {span}, run_window_close},
+      {"window auto", "NAME", "Let a window follow its schedule again", {}, run_window_auto},
+      {"window list", "", "Show the windows", {json_option}, run_window_list},
+      {"expedite", "JOB", "Start a job at once, preempting what it must", {dry_run, json_option}, run_expedite},
+      {"simulate",
+       "",
+       "Replay a workload under one or more policies",
+       {{"policy", "FILE", "may be given several times; by default, the policy of a new cluster"},
+        {"trace", "FILE", "a Standard Workload Format log, plain or gzip"},
+        {"slots", "N", "with --trace: the size of its one host"},
+        {"history", "SINCE", "this cluster's own jobs since a date, or for a time such as 30d"},
+        json_option},
+       run_simulate},
       {"wait", "JOB...", "Wait for jobs, and succeed only if they all do", {json_option}, run_wait},
       {"logs", "JOB[.TASKS]", "Print a job's output", {{"follow,f", nullptr, "go on until the job ends"}}, run_logs},
       {"why", "JOB[.TASKS]", "Say why a job waits, or how it ended", {json_option}, run_why},
@@ -37,21 +63,29 @@ int run(std::span<const std::string> words) {
     print("nightjar {}\n", NIGHTJAR_VERSION);
     return 0;
   }
-  if (name == "help" || name == "--help" || name == "-h") {
-    print("usage: nightjar COMMAND [OPTION...]\n\n");
-    for (const Subcommand& command : commands) print("  {:<9}{}\n", command.name, command.summary);
-    print("\nEach takes --help. Jobs are submitted with qsub, and listed with qstat.\n");
-    return words.empty() ? 2 : 0;
+  const std::string pair = words.size() > 1 ? name + ' ' + words[1] : name;
+  std::vector<std::string> names;
+  std::string listing;
+  const bool wants_all = name == "help" || name == "--help" || name == "-h";
+  for (const Subcommand& command : commands) {
+    if (command.name == name || command.name == pair) {
+      const auto invocation = Invocation::parse(command, words.subspan(command.name == name ? 1 : 2));
+      return invocation ? command.run(*invocation) : 0;
+    }
+    names.emplace_back(command.name);
+    if (wants_all || command.name.starts_with(name + ' '))
+      append(listing, "  {:<17}{}\n", command.name, command.summary);
   }
-  const auto command = std::ranges::find(commands, name, &Subcommand::name);
-  if (command == commands.end()) {
-    std::vector<std::string> names;
-    for (const Subcommand& each : commands) names.emplace_back(each.name);
+  if (listing.empty() || (!wants_all && words.size() > 1 && !words[1].starts_with('-'))) {
+    const std::string& typed = listing.empty() ? name : pair;
     throw OptionError(OptionError::Kind::usage, "",
-                      formatted("unknown command {}{}", cited(name), suggestion(name, names)));
+                      formatted("unknown command {}{}", cited(typed), suggestion(typed, names)));
   }
-  const auto invocation = Invocation::parse(*command, words.subspan(1));
-  return invocation ? command->run(*invocation) : 0;
+  print(
+      "usage: nightjar COMMAND [OPTION...]\n\n{}\nEach takes --help. Jobs are submitted with qsub, and listed with "
+      "qstat.\n",
+      listing);
+  return !words.empty() && (wants_all || words.back() == "--help") ? 0 : 2;
 }
 
 }  // namespace

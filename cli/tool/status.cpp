@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "cli/client/connection.hpp"
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
 #include "cli/tool/folder_setup.hpp"
 #include "cli/tool/postgres.hpp"
 #include "cli/tool/subcommands.hpp"
@@ -60,9 +60,8 @@ int run_status(const Invocation& invocation) {
   std::optional<wire::ClusterStatus> status;
   std::string trouble;
   try {
-    wire::Request request;
-    request.mutable_status();
-    status = Connection(folder, std::chrono::seconds(1)).ask(request).status();
+    Connection connection(folder, std::chrono::seconds(1));
+    status = cluster_status(connection);
     trouble = trouble_with(*status);
   } catch (const Unreachable& error) {
     trouble = error.what();

@@ -5,10 +5,11 @@
 #include <csignal>
 #include <thread>
 
-#include "cli/client/connection.hpp"
 #include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
 #include "cli/tool/down.hpp"
 #include "cli/tool/folder_setup.hpp"
+#include "cli/tool/policy.hpp"
 #include "cli/tool/postgres.hpp"
 #include "cli/tool/subcommands.hpp"
 #include "core/input_error.hpp"
@@ -85,12 +86,11 @@ class Starter {
   }
 
   [[nodiscard]] bool is_ready() const {
-    wire::Request request;
-    request.mutable_status();
     try {
-      const wire::Reply reply = Connection(folder_, {}).ask(request);
+      Connection connection(folder_, {});
+      const wire::ClusterStatus status = cluster_status(connection);
       const auto execd = parts_.execd.running();
-      return execd && std::ranges::any_of(reply.status().hosts(), [&](const wire::HostStatus& host) {
+      return execd && std::ranges::any_of(status.hosts(), [&](const wire::HostStatus& host) {
                return static_cast<pid_t>(host.pid()) == execd->pid;
              });
     } catch (const Unreachable&) {
@@ -118,7 +118,10 @@ void apply_settings(const ClusterFolder& folder, const Settings& before, const S
 int run_up(const Invocation& invocation) {
   std::ignore = with_options({}, invocation);  // So that a mistake leaves nothing behind.
   const ClusterFolder folder = invocation.folder_to_manage();
+  const auto policy_path = invocation.value("policy");
+  const auto policy = policy_path ? std::optional(read_policy_file(*policy_path)) : std::nullopt;
   act_as_owner(folder);
+  if (policy) std::ignore = parse_policy_file(*policy, folder);
   const auto account = unprivileged_account();
   prepare_folder(folder, account);
   const Fd lock = lock_management(folder);
@@ -141,6 +144,7 @@ int run_up(const Invocation& invocation) {
     if (is_new) unlink(folder.settings().c_str());
     throw;
   }
+  if (policy) apply_policy_file(folder, *policy, false, false);
   print("Nightjar is up at {}, with {}.\n", folder.path(), counted(settings.slots, "slot"));
   if (const char* const current = std::getenv("NIGHTJAR_DIR"); current == nullptr || current != folder.path()) {
     print("Point a shell at it with: eval \"$({} env --dir {})\"\n", shell_word(program_folder() + "/nightjar"),

@@ -49,22 +49,24 @@ class ProgressBar {
   std::optional<std::pair<Duration, std::uint64_t>> first_;
 };
 
-// A name means all of the caller's unfinished jobs of that name, or else the newest finished one.
-Summaries resolve(Connection& connection, const std::vector<std::string>& words) {
-  if (words.empty()) throw InputError("name the jobs to wait for");
+Summaries resolve(Connection& connection, const std::vector<std::string>& operands) {
   Summaries jobs;
-  for (const std::string& word : words) {
-    for (const JobSelector& selector : parse_selectors(word)) {
-      if (selector.name().empty()) {
-        jobs[JobId{selector.id()}];
-        continue;
-      }
-      jobs[JobId{describe_job(connection, selector).record().id()}];
-      for (const JobDetail& detail : describe_jobs(connection, {selector})) {
-        if (detail.record().owner().uid() == geteuid()) jobs[JobId{detail.record().id()}];
+  wire::Request request;
+  for (const std::string& operand : operands) {
+    for (const auto item : split(operand, ',')) {
+      const std::string word = whole_job_of(trim(item));
+      if (is_digits(word)) {
+        jobs[JobId{parse_selector(word).id()}];
+      } else if (!word.empty()) {
+        request.mutable_watch()->add_names(word);
       }
     }
   }
+  if (request.has_watch()) {
+    const wire::Reply reply = connection.ask(request);
+    for (const JobSummary& job : reply.summaries().jobs()) jobs[JobId{job.id()}];
+  }
+  if (jobs.empty()) throw InputError("name the jobs to wait for");
   return jobs;
 }
 

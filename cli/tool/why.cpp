@@ -13,11 +13,19 @@ namespace {
 std::string verdict_of(const JobDetail& job) {
   const JobSummary& summary = job.summary();
   if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed: " + summary.trouble();
+  if (job.refusal().rule() == Refusal::SUSPENDED) return "is suspended: " + describe(job.refusal());
   if (summary.running() == 0) return job.has_refusal() ? "is waiting: " + describe(job.refusal()) : "is about to start";
   if (job.has_refusal()) return "is running, and more of it is waiting: " + describe(job.refusal());
   const TaskRow& row = job.rows(0);
   return formatted("is {} on {}, since {}", row.state().starts_with('d') ? "being deleted" : "running", row.host(),
                    format_local_time(time_of(row.since_us())));
+}
+
+void print_expected_start(const JobDetail& job) {
+  const Time start = time_of(job.expected_start_us());
+  if (start == Time{}) return print("Expected start: unknown\n");
+  print("Expected start: {}, in {}\n", format_local_time(start, "%a %Y-%m-%d %H:%M:%S %Z"),
+        format_duration(std::max(Duration{}, start - wall_clock())));
 }
 
 void print_tasks(const JobSummary& summary) {
@@ -32,8 +40,9 @@ void print_tasks(const JobSummary& summary) {
   print("Tasks: {}\n", join(counts, ", "));
 }
 
-void print_request(const JobRecord& job) {
-  const Demand demand = demand_of(job.spec().needs());
+void print_request(const JobDetail& job) {
+  Demand demand = demand_of(job.record().spec().needs());
+  if (job.runtime_limit_us() != 0) demand.runtime = Duration{job.runtime_limit_us()};
   std::vector<std::string> parts{counted(demand.min_slots, "slot") +
                                  (demand.max_slots > demand.min_slots ? " or more" : "")};
   if (demand.memory > 0 && demand.min_slots > 1) {
@@ -43,6 +52,7 @@ void print_request(const JobRecord& job) {
     parts.push_back(format_bytes(demand.memory) + " of memory");
   }
   if (demand.runtime) parts.push_back("at most " + format_duration(*demand.runtime));
+  if (!job.queues().empty()) parts.push_back("in " + join(job.queues(), " or "));
   print("Request: {}\n", join(parts, "; "));
 }
 
@@ -74,8 +84,9 @@ int run_why(const Invocation& invocation) {
   const JobSpec& spec = job.record().spec();
   print("Job {} ({}) {}.\n", job.record().id(), spec.name(), printable(verdict_of(job)));
   if (job.has_refusal() && !remedy(job.refusal()).empty()) print("{}\n", remedy(job.refusal()));
+  if (job.has_refusal()) print_expected_start(job);
   if (spec.has_array()) print_tasks(job.summary());
-  print_request(job.record());
+  print_request(job);
   if (!spec.has_array() || selector.has_tasks()) {
     selector.clear_name();
     selector.set_id(job.record().id());

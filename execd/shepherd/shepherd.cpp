@@ -11,11 +11,13 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <thread>
 
 #include "core/outcome.hpp"
 #include "core/text.hpp"
 #include "execd/cgroup.hpp"
 #include "execd/record_file.hpp"
+#include "execd/remains.hpp"
 
 namespace nightjar {
 namespace {
@@ -23,7 +25,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration between_kills = 20ms;
-constexpr Duration time_for_note = 2s;
+constexpr Duration time_for_chore = 10s;
 constexpr std::uint32_t signal_status_base = 128;
 
 void add_usage(Usage& total, const rusage& more) {
@@ -61,11 +63,6 @@ Shepherd::Shepherd(Setup setup)
       starter_(std::move(setup.name)) {
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
   checked(lockf(record_file_.get(), F_TLOCK, 0), "lock");
-  // execd raised its own limit, but programs that use select() break above the usual one.
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::min<rlim_t>(files.rlim_cur, FD_SETSIZE);
-  setrlimit(RLIMIT_NOFILE, &files);
   execd_.emplace(Fd(checked(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept")));
 }
 
@@ -96,7 +93,7 @@ void Shepherd::read_instructions() {
   if (!execd_->read_some()) return execd_.reset();
   for (shepherd::Instruction instruction; execd_->take(instruction);) {
     if (instruction.has_launch() && !task_ && !terminating_) start(std::move(*instruction.mutable_launch()));
-    if (instruction.has_stop() && task_) stop(*task_, instruction.stop().ending(), instruction.stop().cause());
+    if (instruction.has_steer() && task_) steer(*task_, instruction.steer());
   }
 }
 
@@ -134,9 +131,62 @@ void Shepherd::start(shepherd::Launch launch) {
 }
 
 void Shepherd::stop(Task& task, Ending ending, std::string cause) {
+  task.kill_at = {};
   if (task.stop || task.status) return;
   task.stop.emplace().set_ending(ending);
   task.stop->set_cause(std::move(cause));
+}
+
+// Orders are repeated after a reconnection, so each must be safe to get twice.
+void Shepherd::steer(Task& task, const shepherd::Steer& order) {
+  if (task.status) return;
+  const StopOrder& wanted = order.stop();
+  const bool warns = wanted.warning_signal() != 0;
+  if (!order.has_stop() || warns) set_frozen(task, order.frozen() && !warns);
+  if (!order.has_stop() || (task.stop && task.kill_at <= since_boot())) return;
+  task.stop = wanted;
+  if (!warns) {
+    task.kill_at = {};
+  } else if (!std::exchange(task.was_warned, true)) {
+    task.kill_at = since_boot() + Duration{wanted.grace_us()};
+    kill(-task.leader, static_cast<int>(wanted.warning_signal()));
+  }
+}
+
+// SIGSTOP shows in `ps`, as users expect. The freezer is added where there is one, since SIGCONT cannot undo that.
+void Shepherd::set_frozen(Task& task, bool frozen) {
+  constexpr int most_rounds = 100;
+  if (frozen == task.frozen_since.has_value()) return;
+  const int signal = frozen ? SIGSTOP : SIGCONT;
+  if (cgroup_ && !frozen) freeze_cgroup(cgroup_path_, false);
+  kill(-task.leader, signal);
+  // A process may fork between being listed and being stopped, so this goes on until all are seen to have stopped.
+  for (int round = 0; round < most_rounds; ++round) {
+    auto pending = processes();
+    if (frozen)
+      std::erase_if(pending, [](const ProcessInfo& process) { return process.is_stopped || process.is_zombie; });
+    for (const ProcessInfo& process : pending) signal_process(process, signal);
+    if (!frozen || pending.empty()) break;
+    std::this_thread::sleep_for(2ms);
+  }
+  if (cgroup_ && frozen) freeze_cgroup(cgroup_path_, true);
+
+  if (!frozen) task.usage.set_suspended_us(task.usage.suspended_us() + (since_boot() - *task.frozen_since).count());
+  task.frozen_since = frozen ? std::optional(since_boot()) : std::nullopt;
+}
+
+bool Shepherd::start_chore(Task& task, const Outcome& outcome) {
+  const shepherd::Launch& launch = task.launch;
+  const Ending ending = outcome.ending();
+  std::function<void()> chore;
+  if (ending == OVER_TIME || ending == OVER_MEMORY || ending == WINDOW_CLOSED) {
+    chore = [&] { add_to_error_file(launch, formatted("nightjar: {}\n", outcome.cause())); };
+  } else if (is_success(outcome) && !launch.checkpoint_folder().empty()) {
+    chore = [&] { remove_tree(launch.checkpoint_folder()); };
+  }
+  if (!chore) return false;
+  task.chore_until = since_boot() + time_for_chore;
+  return start_as_user(launch, chore) > 0;
 }
 
 std::optional<Duration> Shepherd::attend(Task& task) {
@@ -144,26 +194,25 @@ std::optional<Duration> Shepherd::attend(Task& task) {
   rusage usage{};
   pid_t reaped = 0;
   while ((reaped = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
-    if (task.note_until) continue;
+    if (task.chore_until) continue;
     add_usage(task.usage, usage);
     if (reaped == task.leader && !task.status) task.status = status;
   }
   if (reaped < 0) {
     Outcome outcome = outcome_of(task);
-    if (!task.note_until && (outcome.ending() == OVER_TIME || outcome.ending() == OVER_MEMORY)) {
-      task.note_until = since_boot() + time_for_note;
-      if (starter_.start_note(task.launch, formatted("nightjar: {}\n", outcome.cause())) > 0) return time_for_note;
-    }
+    if (!task.chore_until && start_chore(task, outcome)) return time_for_chore;
     // Some kernels kill a process that is cloned into a cgroup which was killed before, so it is made anew.
-    if (task.killed_cgroup) {
+    if (task.killed_cgroup || task.frozen_since) {
       cgroup_ = {};
       remove_cgroup(cgroup_path_);
     }
     finish(std::move(outcome));
     return std::nullopt;
   }
-  if (task.note_until && since_boot() < *task.note_until) return *task.note_until - since_boot();
+  if (task.chore_until && since_boot() < *task.chore_until) return *task.chore_until - since_boot();
+  if (!task.status && since_boot() < task.kill_at) return task.kill_at - since_boot();
   if (!task.stop && !task.status) {
+    if (task.frozen_since) return std::nullopt;  // Its clock stands still.
     if (const auto patience = enforce_limits(task)) return patience;
   }
   kill_all(task);
@@ -171,7 +220,7 @@ std::optional<Duration> Shepherd::attend(Task& task) {
 }
 
 std::optional<Duration> Shepherd::enforce_limits(Task& task) {
-  const Duration elapsed = since_boot() - task.started;
+  const Duration elapsed = since_boot() - task.started - Duration{task.usage.suspended_us()};
   const Duration limit =
       task.launch.runtime_limit_us() > 0 ? Duration{task.launch.runtime_limit_us()} : Duration::max();
   if (elapsed >= limit) {
@@ -207,19 +256,16 @@ void Shepherd::kill_all(Task& task) {
 Outcome Shepherd::outcome_of(const Task& task) const {
   if (auto failure = starter_.failure()) return make_outcome(failure->ending, std::move(failure->cause), wall_clock());
   const int status = task.status.value_or(0);
-  Outcome outcome;
-  if (WIFEXITED(status)) {
-    outcome = make_outcome(EXITED, formatted("exited with status {}", WEXITSTATUS(status)), wall_clock());
-    outcome.set_exit_status(WEXITSTATUS(status));
-  } else {
-    const auto signal = static_cast<std::uint32_t>(WTERMSIG(status));
-    // A task that ended by itself just before it was to be killed keeps its own outcome.
-    outcome = task.stop && signal == SIGKILL
-                  ? make_outcome(task.stop->ending(), task.stop->cause(), wall_clock())
-                  : make_outcome(SIGNALLED, "killed by signal " + signal_name(WTERMSIG(status)), wall_clock());
-    outcome.set_signal(signal);
-    outcome.set_exit_status(signal_status_base + signal);
-  }
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  Outcome outcome = signal == 0
+                        ? make_outcome(EXITED, formatted("exited with status {}", WEXITSTATUS(status)), wall_clock())
+                        : make_outcome(SIGNALLED, "killed by signal " + signal_name(signal), wall_clock());
+  // A task that ended by itself just before it was to be killed keeps its own outcome. After a warning, any exit is an
+  // answer to that.
+  if (task.stop && (signal == SIGKILL || task.was_warned))
+    outcome = make_outcome(task.stop->ending(), task.stop->cause(), wall_clock());
+  outcome.set_signal(static_cast<std::uint32_t>(signal));
+  outcome.set_exit_status(signal == 0 ? WEXITSTATUS(status) : signal_status_base + outcome.signal());
   if (const auto limit = static_cast<Bytes>(task.launch.address_space_limit_bytes());
       limit > 0 && !task.stop && !is_success(outcome)) {
     append(*outcome.mutable_cause(), ", under an h_vmem limit of {}", format_bytes(limit));

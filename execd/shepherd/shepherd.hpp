@@ -38,7 +38,10 @@ class Shepherd {
     Usage usage;
     std::optional<int> status;  // Set once the first process has ended; from then on the rest are being killed.
     std::optional<StopOrder> stop;
-    std::optional<Duration> note_until;  // A process is writing the cause to the task's standard error.
+    Duration kill_at{};  // Later than the order to stop, if that gave a warning first.
+    bool was_warned = false;
+    std::optional<Duration> frozen_since;
+    std::optional<Duration> chore_until;  // The task is gone, and a process is tidying up after it.
     bool killed_cgroup = false;
   };
 
@@ -47,6 +50,9 @@ class Shepherd {
   void read_signals();
   void start(shepherd::Launch launch);
   void stop(Task& task, Ending ending, std::string cause);
+  void steer(Task& task, const shepherd::Steer& order);
+  void set_frozen(Task& task, bool frozen);
+  [[nodiscard]] bool start_chore(Task& task, const Outcome& outcome);
   // Reaps, enforces limits, and finishes the task once it is gone. Returns how soon to look again.
   std::optional<Duration> attend(Task& task);
   std::optional<Duration> enforce_limits(Task& task);

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -101,6 +102,10 @@ void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& w
     if (!launch.has_error()) checked(dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
     const std::string error = launch.has_error() ? open_stream(launch.error(), STDERR_FILENO) : output;
     open_stream(launch.input(), STDIN_FILENO);
+    if (const std::string& folder = launch.checkpoint_folder();
+        !folder.empty() && mkdir(folder.c_str(), 0700) < 0 && errno != EEXIST) {
+      throw_errno("can't create the checkpoint folder " + cited(folder));
+    }
 
     stage = NO_SHELL;
     const std::string scratch = workspace.scratch();
@@ -114,6 +119,11 @@ void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& w
                                  "SGE_STDERR_PATH=" + error,
                                  shepherd_variable + ('=' + shepherd_name_)};
     if (!launch.host_file().empty()) own.push_back("PE_HOSTFILE=" + workspace.host_file());
+    for (const std::string& entry : launch.environment()) {
+      if (!entry.starts_with("TMP")) continue;
+      std::erase_if(own,
+                    [&](const std::string& each) { return each.starts_with(entry.substr(0, entry.find('=') + 1)); });
+    }
     std::vector<const char*> environment;
     point_at(environment, own);
     point_at(environment, launch.environment());
@@ -128,6 +138,11 @@ void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& w
       const rlimit limit{bytes, bytes};
       setrlimit(RLIMIT_AS, &limit);  // Fails only if a lower limit is in force already.
     }
+    // execd raised its own limit, but programs that use select() break above the usual one.
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = std::min<rlim_t>(files.rlim_cur, FD_SETSIZE);
+    setrlimit(RLIMIT_NOFILE, &files);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -153,18 +168,22 @@ std::optional<StartFailure> TaskStarter::failure() const {
   return StartFailure{mailbox_->ending, mailbox_->cause.data()};
 }
 
-pid_t TaskStarter::start_note(const shepherd::Launch& launch, const std::string& line) {
+pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>& chore) {
   const pid_t child = _Fork();
   if (child != 0) return child;
   try {
     close_range(STDERR_FILENO + 1, ~0U, 0);
     drop_privileges(launch);
-    open_stream(launch.has_error() ? launch.error() : launch.output(), STDERR_FILENO, O_NONBLOCK);
-    write_all(STDERR_FILENO, line);
+    chore();
   } catch (const std::exception&) {
-    _exit(EXIT_FAILURE);  // The record still has the cause.
+    _exit(EXIT_FAILURE);
   }
   _exit(EXIT_SUCCESS);
+}
+
+void add_to_error_file(const shepherd::Launch& launch, const std::string& line) {
+  open_stream(launch.has_error() ? launch.error() : launch.output(), STDERR_FILENO, O_NONBLOCK);
+  write_all(STDERR_FILENO, line);
 }
 
 }  // namespace nightjar

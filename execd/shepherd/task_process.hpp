@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,9 +31,6 @@ class TaskStarter {
   // Once the child has exited: why it never became the task, if so.
   [[nodiscard]] std::optional<StartFailure> failure() const;
 
-  // Starts a process that adds a line to the task's standard error.
-  pid_t start_note(const shepherd::Launch& launch, const std::string& line);
-
  private:
   struct Mailbox;
 
@@ -41,5 +39,9 @@ class TaskStarter {
   std::string shepherd_name_;
   Mailbox* mailbox_;
 };
+
+// Starts a process that does something to the task's files with its user's rights, and may fail unnoticed.
+pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>& chore);
+void add_to_error_file(const shepherd::Launch& launch, const std::string& line);
 
 }  // namespace nightjar

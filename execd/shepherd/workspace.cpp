@@ -111,7 +111,9 @@ void Workspace::tidy() {
   if (!scratch_) return;
   if (scratch_is_as_lent() && renameat(folder_.get(), scratch_name_.c_str(), folder_.get(), resting_name) == 0) return;
   scratch_ = {};
-  if (!remove_tree(scratch())) discard();
+  if (remove_tree(scratch())) return;
+  dprintf(STDERR_FILENO, "cannot remove all of %s\n", scratch().c_str());
+  discard();
 }
 
 }  // namespace nightjar

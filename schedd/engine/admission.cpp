@@ -8,6 +8,8 @@
 #include "core/refusal.hpp"
 #include "core/submission.hpp"
 #include "core/text.hpp"
+#include "policies/routing.hpp"
+#include "schedd/engine/classes.hpp"
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/jobs.hpp"
 
@@ -15,16 +17,30 @@ namespace nightjar {
 namespace {
 
 struct DependencyWord {
-  const std::string& word;
+  std::string word;
   Dependency::Kind kind;
   const char* option;
 };
 
-std::vector<DependencyWord> dependency_words(const JobSpec& spec) {
+std::vector<DependencyWord> dependency_words(const Submission& submission) {
+  const JobSpec& spec = submission.spec;
   std::vector<DependencyWord> words;
-  for (const auto& word : spec.after_end()) words.push_back({word, Dependency::AFTER_END, "-hold_jid"});
-  for (const auto& word : spec.after_ok()) words.push_back({word, Dependency::AFTER_OK, "--after-ok"});
-  for (const auto& word : spec.after_fail()) words.push_back({word, Dependency::AFTER_FAIL, "--after-fail"});
+  std::set<std::pair<std::string_view, Dependency::Kind>> seen;
+  const auto add = [&](const auto& list, Dependency::Kind kind, const char* option) {
+    for (const std::string& word : list) {
+      if (!seen.emplace(word, kind).second) continue;
+      words.push_back({word, kind, option});
+      const auto batch = submission.batches.find(word);
+      if (kind == Dependency::AFTER_END || batch == submission.batches.end() || batch->second.empty()) continue;
+      words.pop_back();
+      for (const JobId id : batch->second) words.push_back({std::to_string(raw(id)), kind, option});
+      if (words.size() > limits::dependencies)
+        throw InputError(formatted("a job may wait for at most {} others", limits::dependencies));
+    }
+  };
+  add(spec.after_end(), Dependency::AFTER_END, "-hold_jid");
+  add(spec.after_ok(), Dependency::AFTER_OK, "--after-ok");
+  add(spec.after_fail(), Dependency::AFTER_FAIL, "--after-fail");
   const auto patterns = std::ranges::count_if(words, [](const DependencyWord& each) { return is_pattern(each.word); });
   if (static_cast<std::size_t>(patterns) > limits::name_patterns) {
     throw InputError(formatted("a job may wait for at most {} patterns", limits::name_patterns));
@@ -51,20 +67,26 @@ struct Predecessors {
 Predecessors resolve_dependencies(const State& state, UserId owner, const Submission& submission,
                                   std::vector<std::string>& warnings) {
   Predecessors predecessors;
-  std::set<std::pair<std::string_view, Dependency::Kind>> seen;
-  for (const auto& [word, kind, option] : dependency_words(submission.spec)) {
-    if (!seen.emplace(word, kind).second) continue;
+  for (const auto& [word, kind, option] : dependency_words(submission)) {
     // What a pattern matches depends on which jobs have already ended, so a failure could slip through.
     if (kind != Dependency::AFTER_END && is_pattern(word)) {
       throw InputError(formatted("{} takes ids and names, not a pattern such as {}", option, cited(word)), option);
     }
-    const auto unfinished = unfinished_matches(state, owner, word);
+    auto unfinished = unfinished_matches(state, owner, word);
+    // Waiting for the whole of job 7 is at least waiting for 7.3. Its success is not that task's, though.
+    const std::string before_dot = word.substr(0, word.find('.'));
+    if (unfinished.empty() && kind == Dependency::AFTER_END && is_digits(before_dot) &&
+        is_digits(word.substr(word.rfind('.') + 1))) {
+      unfinished = unfinished_matches(state, owner, before_dot);
+    }
     for (const JobId id : unfinished) predecessors.unfinished.emplace(id, kind);
     if (!unfinished.empty()) continue;
     if (const auto past = submission.finished.find(word); past != submission.finished.end() && past->second) {
       predecessors.finished.emplace_back(*past->second, kind);
     } else if (kind != Dependency::AFTER_END) {
-      throw InputError(formatted("{}: there has never been a job {}", option, cited(word)), option);
+      throw InputError(formatted("{}: there has never been a job {}{}", option, cited(word),
+                                 word != before_dot && is_digits(before_dot) ? "; name a whole job, not a task" : ""),
+                       option);
     } else if (warnings.size() < 20) {
       warnings.push_back(formatted("-hold_jid: there has never been a job {}, so it is not waited for", cited(word)));
     }
@@ -75,13 +97,7 @@ Predecessors resolve_dependencies(const State& state, UserId owner, const Submis
   return predecessors;
 }
 
-void check_queues_and_environment(const Needs& needs) {
-  for (const std::string& choice : needs.queues()) {
-    if (names_queue(choice, default_queue)) continue;
-    throw InputError(formatted("Job was rejected because job requests unknown queue {}{}", cited(choice),
-                               suggestion(choice, {default_queue})),
-                     "-q");
-  }
+void check_parallel_environment(const Needs& needs) {
   const std::string& wanted = needs.parallel_environment();
   if (!wanted.empty() && !matches(wanted, "smp") && !matches(wanted, "mpi")) {
     throw InputError(
@@ -111,16 +127,42 @@ JobProgress initial_progress(const JobSpec& spec) {
 
 }  // namespace
 
+std::map<std::string, std::vector<JobId>> unexpanded_names(const State& state, UserId owner,
+                                                           const Submission& submission) {
+  std::map<std::string, std::vector<JobId>> names;
+  for (const auto* list : {&submission.spec.after_ok(), &submission.spec.after_fail()}) {
+    for (const std::string& word : *list) {
+      if (is_digits(word) || is_pattern(word) || submission.batches.contains(word) || names.contains(word)) continue;
+      names[word] = unfinished_matches(state, owner, word);
+    }
+  }
+  return names;
+}
+
 std::vector<std::string> unresolved_dependencies(const State& state, UserId owner, const Submission& submission) {
-  std::set<std::string_view> words;
-  for (const DependencyWord& each : dependency_words(submission.spec)) words.insert(each.word);
   std::vector<std::string> unresolved;
-  for (const std::string_view each : words) {
-    std::string word(each);
-    if (submission.finished.contains(word) || !unfinished_matches(state, owner, word).empty()) continue;
-    unresolved.push_back(std::move(word));
+  for (DependencyWord& each : dependency_words(submission)) {
+    if (submission.finished.contains(each.word) || !unfinished_matches(state, owner, each.word).empty()) continue;
+    unresolved.push_back(std::move(each.word));
   }
   return unresolved;
+}
+
+void check_needs(const State& state, const std::string& user, Needs& needs, std::vector<std::string>& warnings) {
+  const Policy& policy = *state.policy;
+  normalise_resources(needs, policy.resource_kinds(), warnings);
+  check_parallel_environment(needs);
+  if (needs.project().empty()) needs.set_project(default_project(policy, user));
+  const Request request = request_of(policy, user, needs);
+  const auto queues = queues_for(policy, state.hosts, request);
+  if (const auto refusal = why_never(policy, state.hosts, request, queues)) {
+    warnings.push_back("at submission, " + describe(*refusal));
+  }
+  if (const Queue& queue = policy.queues[queues.front()];
+      needs.queues().empty() && queue.max_runtime && !request.demand.runtime) {
+    warnings.push_back(formatted("it gives no h_rt, and will be killed after the {} that {} allows",
+                                 format_duration(*queue.max_runtime), queue.name));
+  }
 }
 
 Submitted admit(State& state, const Identity& owner, Submission submission) {
@@ -129,16 +171,12 @@ Submitted admit(State& state, const Identity& owner, Submission submission) {
   if (!environment.ParseFromString(submission.environment.content)) throw InputError("the environment is damaged");
   validate(spec, submission.script.content, environment);
   std::vector<std::string> warnings(spec.warnings().begin(), spec.warnings().end());
-  normalise_resources(*spec.mutable_needs(), warnings);
-  check_queues_and_environment(spec.needs());
+  check_needs(state, owner.name(), *spec.mutable_needs(), warnings);
   const Predecessors predecessors = resolve_dependencies(state, UserId{owner.uid()}, submission, warnings);
-  if (const auto refusal = why_never(state, demand_of(spec.needs()))) {
-    warnings.push_back("at submission, " + describe(*refusal));
-  }
   spec.mutable_warnings()->Assign(warnings.begin(), warnings.end());
 
   state.last_job = JobId{raw(state.last_job) + 1};
-  JobRecord& record = state.effects.changes.jobs.emplace_back();
+  JobRecord& record = state.effects.changes.jobs[state.last_job];
   record.set_id(raw(state.last_job));
   *record.mutable_owner() = owner;
   *record.mutable_spec() = std::move(spec);

@@ -141,13 +141,18 @@ class Controller {
   }
 
   Effect remove_running(AttemptKey key, const std::string& cause) {
-    LiveAttempt& attempt = state_.attempts.at(key);
+    Attempt& booked = state_.attempts.at(key);
+    const LiveAttempt& attempt = booked.live;
     const bool already =
         attempt.has_stop() && (attempt.stop().ending() == DELETED || attempt.stop().ending() == SUPERSEDED);
-    if (!already) stop_attempt(state_, attempt, DELETED, cause, caller_.identity.name());
+    if (!already) {
+      StopOrder order = stop_order(DELETED, cause);
+      order.set_deleted_by(caller_.identity.name());
+      stop_attempt(state_, booked, std::move(order));
+    }
     if (!request_.force()) return already ? ControlResult::ALREADY_REGISTERED : ControlResult::REGISTERED;
     // A host that can be reached reports within moments, and its slot stays booked until the processes are gone.
-    if (!state_.host(state_.host_of(attempt.shares(0))).connected) {
+    if (!state_.host(booked.host).connected) {
       Outcome outcome = make_outcome(DELETED, cause + " while its host was out of reach", state_.now);
       outcome.set_started_us(attempt.dispatched_us());
       end_attempt(state_, key, std::move(outcome));

@@ -3,18 +3,38 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "core/input_error.hpp"
 #include "schedd/engine/admission.hpp"
 #include "schedd/engine/attempts.hpp"
+#include "schedd/engine/classes.hpp"
 #include "schedd/engine/control.hpp"
+#include "schedd/engine/expedite.hpp"
 #include "schedd/engine/hosts.hpp"
 #include "schedd/engine/jobs.hpp"
 #include "schedd/engine/pass.hpp"
+#include "schedd/engine/policy_change.hpp"
+#include "schedd/engine/windows.hpp"
 
 namespace nightjar {
 
-Engine::Engine(Snapshot snapshot, Time now) {
+namespace {
+
+void require_administrator(const Caller& caller, std::string_view act) {
+  if (!caller.administrator) throw InputError("only an administrator may " + std::string(act));
+}
+
+}  // namespace
+
+Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   state_.now = now;
   state_.last_job = snapshot.last_job;
+  state_.policy_version = std::move(snapshot.policy);
+  install_policy(state_, std::move(policy), snapshot.windows);
+  for (const UsageRecord& usage : snapshot.usage) {
+    UsageAccount& account = account_of(state_, usage.is_project(), usage.name());
+    account.meter = {usage.slot_seconds(), time_of(usage.as_of_us())};
+    account.recent_run_seconds.assign(usage.recent_run_seconds().begin(), usage.recent_run_seconds().end());
+  }
   for (const HostFacts& facts : snapshot.hosts) enter_host(state_, facts);
   for (Blob& blob : snapshot.blobs) {
     auto shared = std::make_shared<const Blob>(std::move(blob));
@@ -29,7 +49,10 @@ Engine::Engine(Snapshot snapshot, Time now) {
   for (const auto& [key, past] : state_.pasts) {
     if (!past.error().empty()) ++state_.jobs.at(key.job).in_error;
   }
+  // Booked as if at the dawn of time, which leaves each meter counting from when it was saved.
+  state_.now = {};
   for (LiveAttempt& attempt : snapshot.live_attempts) enter_attempt(state_, std::move(attempt));
+  state_.now = now;
   for (auto& [id, job] : state_.jobs) update_readiness(state_, job);
   for (Receipt& receipt : snapshot.receipts) state_.receipts.keep(std::move(receipt));
 }
@@ -46,6 +69,26 @@ Controlled Engine::control(const Caller& caller, const Control& request, Time no
   Controlled reply = control_jobs(state_, caller, request);
   retire_complete_jobs(state_);
   return reply;
+}
+
+Notes Engine::apply_policy(const Caller& caller, PolicyVersion version, Policy policy, bool dry_run, Time now) {
+  require_administrator(caller, "change the policy");
+  advance_to(now);
+  version.set_applied_by(caller.identity.name());
+  return change_policy(state_, std::move(version), std::move(policy), dry_run);
+}
+
+void Engine::override_window(const Caller& caller, const std::string& name, std::optional<bool> open,
+                             std::optional<Duration> span, Time now) {
+  require_administrator(caller, "override a window");
+  advance_to(now);
+  set_override(state_, caller.identity.name(), name, open, span);
+}
+
+Notes Engine::expedite(const Caller& caller, JobId job, bool dry_run, Time now) {
+  require_administrator(caller, "expedite a job");
+  advance_to(now);
+  return expedite_job(state_, caller.identity.name(), job, dry_run);
 }
 
 void Engine::keep_receipt(Receipt receipt) {
@@ -69,7 +112,7 @@ void Engine::host_reported(HostId host, const AttemptReport& report, Time now) {
 void Engine::host_disconnected(HostId host, Time now) {
   advance_to(now);
   state_.host(host).connected = false;
-  state_.log_event("host disconnected", state_.host(host).facts.name(), {}, {});
+  state_.log_event("host disconnected", state_.host(host).name(), {}, {});
   state_.pass_due = true;
 }
 
@@ -85,20 +128,36 @@ Effects Engine::take_effects(Time now) {
     host.set_aside_until = {};
     state_.pass_due = true;
   }
-  if (state_.pass_due) run_pass(state_);
+  enforce_closings(state_);
+  if (state_.pass_due || state_.next_pass <= now) run_pass(state_);
+  state_.receipts.expire(now, state_.effects.changes);
+  save_progress_and_usage();
+  return std::exchange(state_.effects, {.batch = state_.effects.batch + 1});
+}
 
+void Engine::save_progress_and_usage() {
   Changes& changes = state_.effects.changes;
-  state_.receipts.expire(now, changes);
   for (const JobId id : std::exchange(state_.progressed_jobs, {})) {
     const auto job = state_.jobs.find(id);
     changes.progress.emplace_hint(changes.progress.end(), id,
                                   job == state_.jobs.end() ? std::nullopt : std::optional(progress_of(job->second)));
   }
-  return std::exchange(state_.effects, {.batch = state_.effects.batch + 1});
+  // Usage only steers the order, so a busy cluster saves it once a second instead of in every commit.
+  const bool is_due = state_.jobs.empty() || state_.now >= state_.accounts_saved + std::chrono::seconds(1);
+  if (changes.empty() || !is_due) return;
+  state_.accounts_saved = state_.now;
+  for (const UsageAccount* account : std::exchange(state_.unsaved_accounts, {})) {
+    UsageRecord& usage = changes.usage.emplace_back();
+    usage.set_is_project(account->is_project);
+    usage.set_name(account->name);
+    usage.set_slot_seconds(account->meter.slot_seconds);
+    usage.set_as_of_us(micros(account->meter.as_of));
+    usage.mutable_recent_run_seconds()->Assign(account->recent_run_seconds.begin(), account->recent_run_seconds.end());
+  }
 }
 
 Time Engine::next_deadline() const {
-  Time next = state_.receipts.next_expiry();
+  Time next = std::min({state_.receipts.next_expiry(), state_.next_pass, next_window_event(state_)});
   if (!state_.start_times.empty()) next = std::min(next, state_.start_times.begin()->first);
   for (const Host& host : state_.hosts) {
     if (host.set_aside_until != Time{}) next = std::min(next, host.set_aside_until);
@@ -108,9 +167,11 @@ Time Engine::next_deadline() const {
 
 void Engine::advance_to(Time now) {
   state_.now = now;
+  advance_windows(state_);
   while (!state_.start_times.empty() && state_.start_times.begin()->first <= now) {
     Job& job = state_.jobs.at(state_.start_times.extract(state_.start_times.begin()).value().second);
     job.start_after = {};  // Once due, it stays due, even if the clock is set back.
+    job.is_resting = false;
     update_readiness(state_, job);
   }
 }

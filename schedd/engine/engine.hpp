@@ -12,13 +12,20 @@ namespace nightjar {
 // after a commit that may have failed throws it away and builds another from the store.
 class Engine {
  public:
-  Engine(Snapshot snapshot, Time now);
+  // The policy is that of the snapshot, parsed.
+  Engine(Snapshot snapshot, Policy policy, Time now);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  // These two throw InputError, having changed nothing.
+  // These throw InputError, having changed nothing.
   Submitted submit(const Caller& caller, Submission submission, Time now);
   Controlled control(const Caller& caller, const Control& request, Time now);
+  Notes apply_policy(const Caller& caller, PolicyVersion version, Policy policy, bool dry_run, Time now);
+  // With no value for `open`, the window follows its schedule again.
+  void override_window(const Caller& caller, const std::string& name, std::optional<bool> open,
+                       std::optional<Duration> span, Time now);
+  Notes expedite(const Caller& caller, JobId job, bool dry_run, Time now);
+
   void keep_receipt(Receipt receipt);
 
   HostId host_connected(const HostFacts& facts, const std::vector<AttemptReport>& known, Time now);
@@ -37,6 +44,7 @@ class Engine {
 
  private:
   void advance_to(Time now);
+  void save_progress_and_usage();
 
   State state_;
 };

@@ -3,13 +3,20 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "schedd/engine/booking.hpp"
+#include "schedd/engine/classes.hpp"
+#include "schedd/engine/eviction.hpp"
 #include "schedd/engine/jobs.hpp"
+#include "schedd/engine/lane.hpp"
+#include "schedd/engine/windows.hpp"
 
 namespace nightjar {
 namespace {
 
-Refusal on_host(Refusal refusal, const Host& host) {
-  refusal.set_host(host.facts.name());
+Refusal with_detail(Refusal::Rule rule, std::string detail, Time until = {}) {
+  Refusal refusal = make_refusal(rule);
+  refusal.set_detail(std::move(detail));
+  refusal.set_until_us(micros(until));
   return refusal;
 }
 
@@ -22,21 +29,119 @@ Refusal waiting_for_predecessors(const State& state, const Job& job) {
                       named.in_error > 0 ? summary_of(state, named).trouble() : "");
 }
 
-std::optional<Refusal> waiting_for_room(const State& state, const Job& job) {
-  const Demand& demand = job.demand();
-  std::optional<Refusal> away;
-  const Host* roomiest = nullptr;
-  for (const Host& host : state.hosts) {
-    if (unsuitability(demand, default_queue, host.facts)) continue;
-    if (!host.is_usable(state.now)) {
-      away = on_host(make_refusal(Refusal::HOST_AWAY, {}, {}, host.connected ? host.fault : ""), host);
-    } else if (slots_within(demand, host.free()) > 0) {
-      return on_host(make_refusal(Refusal::RESERVED), host);
-    } else if (roomiest == nullptr || host.free().slots > roomiest->free().slots) {
-      roomiest = &host;
+// The job that the host's free room is being kept for: the first in this queue that can use it, or else in another.
+std::string job_ahead(const State& state, const Want& want, const Host& host) {
+  for (QueueIndex step = 0; step < state.queues.size(); ++step) {
+    const QueueIndex queue = (want.queue + step) % state.queues.size();
+    Lane lane(state, queue, host.profile.access[queue], Lane::Members::all);
+    for (auto other = lane.pop(); other && other->job->request_class != want.job->request_class; other = lane.pop()) {
+      if (other->access != Access::none && may_use(state, *other, host))
+        return formatted("job {}", raw(other->job->id));
     }
   }
-  return roomiest != nullptr ? on_host(shortage(Refusal::BUSY, demand, roomiest->free()), *roomiest) : away;
+  return "another job";
+}
+
+// The higher the number, the nearer the task is to starting on that host.
+std::pair<int, Refusal> refusal_on(const State& state, const Want& want, const Host& host) {
+  if (!host.is_usable(state.now))
+    return {0, make_refusal(Refusal::HOST_AWAY, {}, {}, host.connected ? host.fault : "", host.name())};
+  for (const auto& limit : headroom_for(state, want, host)) {
+    if (want.appetite.slots_within(limit.left) == 0) return {1, limit_refusal(*state.policy, limit, want.appetite)};
+  }
+  const Amounts room = state.room_on(host);
+  if (want.appetite.slots_within(room) == 0) {
+    auto blocked = why_eviction_fails(state, want, host);
+    return blocked ? std::pair(3, *blocked)
+                   : std::pair(2, shortage(*state.policy, Refusal::BUSY, want.appetite, room, host.name()));
+  }
+  if (const Time calm = calm_until(want, host); calm > state.now) {
+    return {4, with_detail(Refusal::RESTING,
+                           formatted("its queue's tasks on {} keep being preempted, so it pauses there", host.name()),
+                           calm)};
+  }
+  return {5, make_refusal(Refusal::RESERVED, {}, {}, {}, host.name())};
+}
+
+std::optional<Refusal> waiting_in(const State& state, const Job& job, QueueIndex queue, bool expedited) {
+  const auto runtime = job.request().demand.runtime;
+  if (why_never(*state.policy, state.hosts, job.request(), {queue})) return std::nullopt;
+  if (!window_lets_start(state, queue, runtime)) return window_refusal(state, queue, runtime);
+
+  Want want = want_to_start(state, job, queue, Access::own);
+  want.expedited = want.expedited || expedited;
+  if (might_evict(state, queue, Access::own, want.expedited)) {
+    const auto room = plan_room(state, want, [&](const Host& host) { return state.room_on(host); });
+    if (room && room->plan.evictions.empty() && want.appetite.slots_within(state.room_on(*room->host)) == 0) {
+      return make_refusal(Refusal::EVICTING, {}, {}, {}, room->host->name());
+    }
+  }
+  std::optional<std::pair<int, Refusal>> nearest;
+  const Host* nearest_host = nullptr;
+  for (const Host& host : state.hosts) {
+    want.access = host.profile.access[queue];
+    if (want.access == Access::none || unsuitability(*state.policy, job.request(), queue, host.profile)) continue;
+    auto here = refusal_on(state, want, host);
+    if (nearest && std::pair(here.first, host.free_slots()) <= std::pair(nearest->first, nearest_host->free_slots()))
+      continue;
+    nearest = std::move(here);
+    nearest_host = &host;
+  }
+  Refusal refusal = std::move(nearest.value().second);
+  if (refusal.rule() == Refusal::RESERVED) refusal.set_detail(job_ahead(state, want, *nearest_host));
+  return refusal;
+}
+
+std::optional<Refusal> why_suspended(const State& state, const Job& job) {
+  for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) {
+    if (!is_frozen(attempt.live) || attempt.live.has_stop()) continue;
+    const std::string who = job.shape.is_array() ? formatted("task {}", key.task) : "it";
+    if (attempt.live.suspended_by_user()) return with_detail(Refusal::SUSPENDED, who + " was suspended with qmod -sj");
+    const Time until = window_lets_resume(state, attempt.queue)
+                           ? Time{}
+                           : time_of(window_refusal(state, attempt.queue, {}).until_us());
+    return with_detail(Refusal::SUSPENDED, formatted("{} was {}", who, attempt.live.suspension()), until);
+  }
+  return std::nullopt;
+}
+
+std::optional<Duration> likely_run_time(const State& state, const Job& job, QueueIndex queue) {
+  const Contender facts = contender_of(state, job, queue);
+  const double likely = facts.requested_time > 0 ? facts.requested_time : facts.recent_time;
+  return likely > 0 ? std::optional(Duration{static_cast<std::int64_t>(likely * 1e6)}) : std::nullopt;
+}
+
+Time likely_end(const State& state, const Attempt& attempt) {
+  const Time latest = planned_end(state, attempt);
+  const auto usual = likely_run_time(state, *attempt.job, attempt.queue);
+  const Duration has_run = attempt.has_run(state.now);
+  return latest == never && usual > has_run ? state.now + *usual - has_run : latest;
+}
+
+// How long the queue's hosts will take over the jobs that rank before this one.
+std::optional<Duration> work_ahead(const State& state, const Job& job, QueueIndex queue) {
+  constexpr std::size_t most_jobs = 20'000;
+  const auto rank_of = [&](const Job& each) {
+    return std::pair(state.queues[queue].order->rank(contender_of(state, each, queue)), each.id);
+  };
+  const auto own_rank = rank_of(job);
+  double slot_seconds = 0;
+  std::size_t seen = 0;
+  for (const RequestClass* jobs : state.queues[queue].ready_classes) {
+    if (why_never(*state.policy, state.hosts, jobs->request, {queue})) continue;
+    for (const auto& [rank, id] : jobs->ready) {
+      const Job& other = state.jobs.at(id);
+      if (rank_of(other) >= own_rank) break;
+      const auto time = likely_run_time(state, other, queue);
+      if (!time || ++seen > most_jobs) return std::nullopt;
+      slot_seconds += seconds(*time) * other.waiting.size() * jobs->request.appetite.min_slots;
+    }
+  }
+  double slots = 0;
+  for (const Host& host : state.hosts) {
+    if (host.profile.access[queue] != Access::none) slots += static_cast<double>(host.profile.capacity.slots());
+  }
+  return Duration{static_cast<std::int64_t>(std::min(1e9, slot_seconds / std::max(1.0, slots)) * 1e6)};
 }
 
 }  // namespace
@@ -52,29 +157,63 @@ std::vector<JobId> unfinished_predecessors(const State& state, const Job& job) {
   return ids;
 }
 
-std::optional<Refusal> why_never(const State& state, const Demand& demand) {
-  std::optional<Refusal> nearest = make_refusal(Refusal::NO_HOSTS);
-  for (const Host& host : state.hosts) {
-    if (host.facts.slots() == 0) continue;
-    const auto refusal = unsuitability(demand, default_queue, host.facts);
-    if (!refusal) return std::nullopt;
-    if (nearest->rule() != Refusal::TOO_LARGE) nearest = on_host(*refusal, host);
+std::optional<Refusal> why_never(const Policy& policy, const std::vector<Host>& hosts, const Request& request,
+                                 const std::vector<QueueIndex>& queues) {
+  std::optional<Refusal> nearest = make_refusal(Refusal::NO_HOSTS, policy.queues[queues.front()].name);
+  for (const QueueIndex queue : queues) {
+    for (const Host& host : hosts) {
+      if (host.profile.capacity.slots() == 0 || host.profile.access[queue] == Access::none) continue;
+      auto refusal = unsuitability(policy, request, queue, host.profile);
+      if (!refusal) refusal = beyond_limits(policy, {request, queue, host.profile});
+      if (!refusal) return std::nullopt;
+      if (nearest->rule() == Refusal::NO_HOSTS || nearest->rule() == Refusal::ATTRIBUTE) nearest = std::move(refusal);
+    }
   }
   return nearest;
 }
 
-std::optional<Refusal> why_waiting(const State& state, const Job& job) {
+std::optional<Refusal> why_waiting(const State& state, const Job& job, bool as_if_expedited) {
   if (job.in_error > 0) {
     return make_refusal(Refusal::IN_ERROR, std::to_string(raw(job.id)), {}, summary_of(state, job).trouble());
   }
-  if (job.waiting.empty()) return std::nullopt;
+  if (auto suspended = why_suspended(state, job); suspended || job.waiting.empty()) return suspended;
   if (!job.waiting.first_outside(job.held)) return make_refusal(Refusal::HELD, std::to_string(raw(job.id)));
   if (job.unfinished_predecessors > 0) return waiting_for_predecessors(state, job);
-  if (job.start_after > state.now) return make_refusal(Refusal::START_TIME, {}, format_local_time(job.start_after));
+  if (job.is_resting)
+    return with_detail(Refusal::RESTING, "it keeps exiting with 99 as soon as it starts, so it pauses",
+                       job.start_after);
+  if (job.start_after > state.now) {
+    Refusal refusal = with_detail(Refusal::START_TIME, {}, job.start_after);
+    refusal.set_wanted(format_local_time(job.start_after));
+    return refusal;
+  }
   if (!job.place_in_class) return make_refusal(Refusal::TASK_LIMIT, {}, {}, std::to_string(job.max_running));
   if (state.stopping) return make_refusal(Refusal::STOPPING);
-  if (auto refusal = why_never(state, job.demand())) return refusal;
-  return waiting_for_room(state, job);
+  for (const QueueIndex queue : job.request_class->queues) {
+    if (auto refusal = waiting_in(state, job, queue, as_if_expedited)) return refusal;
+  }
+  return why_never(*state.policy, state.hosts, job.request(), job.request_class->queues);
+}
+
+std::optional<Time> expected_start(const State& state, const Job& job, const Refusal& refusal) {
+  if (refusal.until_us() != 0) return time_of(refusal.until_us());
+  const Refusal::Rule rule = refusal.rule();
+  if (rule != Refusal::BUSY && rule != Refusal::RESERVED && rule != Refusal::CANNOT_EVICT && rule != Refusal::EVICTING)
+    return std::nullopt;
+  const QueueIndex queue = job.request_class->queues.front();
+  const auto ahead = work_ahead(state, job, queue);
+  Time soonest = never;
+  for (const Access access : {Access::own, Access::borrowed}) {
+    const auto fit = soonest_fit(state, want_to_start(state, job, queue, access), likely_end);
+    if (fit) soonest = std::min(soonest, fit->reservation.start);
+  }
+  if (rule == Refusal::RESERVED) {
+    // Its room is free, but the job ahead has yet to start.
+    const auto blocker = Lane(state, queue, Access::own, Lane::Members::all).pop();
+    const auto fit = blocker ? soonest_fit(state, *blocker, likely_end) : std::nullopt;
+    soonest = fit ? std::max(soonest, fit->reservation.start) : never;
+  }
+  return soonest != never && ahead ? std::optional(std::max(state.now, soonest) + *ahead) : std::nullopt;
 }
 
 }  // namespace nightjar

@@ -9,10 +9,14 @@
 
 namespace nightjar {
 
-// Why none of the known hosts could ever run the demand.
-[[nodiscard]] std::optional<Refusal> why_never(const State& state, const Demand& demand);
-// Nothing if no task of the job waits.
-[[nodiscard]] std::optional<Refusal> why_waiting(const State& state, const Job& job);
+// Why none of these hosts could ever run the request in any of these queues.
+[[nodiscard]] std::optional<Refusal> why_never(const Policy& policy, const std::vector<Host>& hosts,
+                                               const Request& request, const std::vector<QueueIndex>& queues);
+// Nothing if no task of the job waits or is suspended.
+[[nodiscard]] std::optional<Refusal> why_waiting(const State& state, const Job& job, bool as_if_expedited = false);
 [[nodiscard]] std::vector<JobId> unfinished_predecessors(const State& state, const Job& job);
+
+// An estimate from run-time limits and recent run times, if there is enough to go on.
+[[nodiscard]] std::optional<Time> expected_start(const State& state, const Job& job, const Refusal& refusal);
 
 }  // namespace nightjar

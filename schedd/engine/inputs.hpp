@@ -29,6 +29,7 @@ struct Submission {
   Blob script;
   Blob environment;
   FinishedJobs finished;
+  std::map<std::string, std::vector<JobId>> batches;  // What each name in --after-ok or --after-fail means.
 };
 
 struct JobPayload {
@@ -42,7 +43,7 @@ struct HostOrders {
   std::vector<AttemptKey> recorded;
   std::map<JobId, JobPayload> jobs;
   std::vector<LiveAttempt> starts;
-  std::vector<std::pair<AttemptKey, StopOrder>> stops;
+  std::vector<LiveAttempt> steers;  // Each says whether the attempt is to be suspended, and whether to stop.
 };
 
 // Nothing else here may be acted on until the changes are committed.

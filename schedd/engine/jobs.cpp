@@ -4,6 +4,8 @@
 
 #include "core/outcome.hpp"
 #include "core/text.hpp"
+#include "schedd/engine/booking.hpp"
+#include "schedd/engine/classes.hpp"
 
 namespace nightjar {
 namespace {
@@ -18,30 +20,39 @@ void release_blob(State& state, const SharedBlob& blob) {
   if (--state.blobs.at(blob->hash).jobs == 0) state.blobs.erase(blob->hash);
 }
 
-RequestClass& join_class(State& state, UserId owner, const Needs& needs) {
-  const auto [entry, is_new] = state.classes.try_emplace(formatted("{} {}", raw(owner), needs.SerializeAsString()));
-  if (is_new) entry->second = {.key = entry->first, .demand = demand_of(needs)};
-  ++entry->second.members;
-  return entry->second;
-}
-
-bool is_ready(const State& state, const Job& job) {
-  return job.unfinished_predecessors == 0 && job.start_after <= state.now &&
-         (job.max_running == 0 || job.running < job.max_running) && job.waiting.first_outside(job.held).has_value();
-}
-
 void cancel_for_dependency(State& state, Job& job, const std::string& reason) {
   cancel_idle_tasks(state, job, job.shape.all(), make_outcome(DEPENDENCY_UNMET, "never ran: " + reason, state.now));
 }
 
+void set_start_time(State& state, Job& job, Time time) {
+  state.start_times.erase({job.start_after, job.id});
+  job.start_after = time > state.now ? time : Time{};
+  if (time > state.now) state.start_times.emplace(time, job.id);
+}
+
+// Takes from the record all that a later one could change.
+void take_record(State& state, Job& job, const JobRecord& record, std::string serialised, bool expedited) {
+  const JobSpec& spec = record.spec();
+  job.priority = spec.priority();
+  job.name = spec.name();
+  job.deadline = spec.deadline_us() != 0 ? time_of(spec.deadline_us()) : never;
+  job.max_running = spec.max_running();
+  job.retries = spec.retries();
+  job.rerunnable = spec.has_rerunnable() ? std::optional(spec.rerunnable()) : std::nullopt;
+  job.payload = {std::move(serialised), use_blob(state, record.script_hash()),
+                 use_blob(state, record.environment_hash())};
+  set_start_time(state, job, time_of(spec.start_after_us()));
+  join_class(state, job, spec.needs(), expedited);
+  state.jobs_by_name.emplace(job.name, job.id);
+}
+
 void remove_job(State& state, Job& job) {
-  const JobId id = job.id;
-  if (--job.request_class->members == 0) state.classes.erase(std::string(job.request_class->key));
+  leave_class(state, job);
   release_blob(state, job.payload.script);
   release_blob(state, job.payload.environment);
-  state.jobs_by_name.erase({job.name, id});
-  state.start_times.erase({job.start_after, id});
-  state.jobs.erase(id);
+  state.jobs_by_name.erase({job.name, job.id});
+  set_start_time(state, job, {});
+  state.jobs.erase(JobId{job.id});
 }
 
 }  // namespace
@@ -58,18 +69,12 @@ Job& enter_job(State& state, const JobRecord& record, std::string serialised, co
   Job& job = state.jobs.try_emplace(state.jobs.end(), id)->second;
   job.id = id;
   job.owner = UserId{record.owner().uid()};
-  job.priority = spec.priority();
-  job.name = spec.name();
   job.submitted = time_of(record.submitted_us());
-  job.start_after = time_of(spec.start_after_us());
   job.shape = ArrayShape(spec);
-  job.max_running = spec.max_running();
-  job.retries = spec.retries();
-  job.rerunnable = spec.rerunnable();
-  job.payload = {std::move(serialised), use_blob(state, record.script_hash()),
-                 use_blob(state, record.environment_hash())};
-  job.request_class = &join_class(state, job.owner, spec.needs());
+  state.user_names[job.owner] = record.owner().name();
+  take_record(state, job, record, std::move(serialised), progress.expedited());
 
+  job.slot_time = {progress.slot_seconds(), time_of(progress.slot_seconds_as_of_us())};
   job.waiting = TaskSet::from_pairs(progress.waiting());
   job.held = TaskSet::from_pairs(progress.held());
   job.succeeded = progress.succeeded();
@@ -84,28 +89,26 @@ Job& enter_job(State& state, const JobRecord& record, std::string serialised, co
     predecessor->second.successors.push_back({id, dependency.kind()});
     ++job.unfinished_predecessors;
   }
-  state.user_names[job.owner] = record.owner().name();
-  state.jobs_by_name.emplace(job.name, id);
-  if (job.start_after > state.now) {
-    state.start_times.emplace(job.start_after, id);
-  } else {
-    job.start_after = {};
-  }
   return job;
 }
 
-void update_readiness(State& state, Job& job) {
-  RequestClass& own_class = *job.request_class;
-  if (is_ready(state, job) == job.place_in_class.has_value()) return;
-  if (job.place_in_class) {
-    own_class.ready.erase(*job.place_in_class);
-    job.place_in_class.reset();
-    if (own_class.ready.empty()) state.ready_classes.erase(&own_class);
-  } else {
-    job.place_in_class = own_class.ready.emplace(state.order->rank({raw(job.id), job.priority}), job.id).first;
-    state.ready_classes.insert(&own_class);
-  }
-  state.pass_due = true;  // A job that leaves may take its reservation with it.
+void rewrite_job(State& state, Job& job, JobRecord record, bool expedited) {
+  const JobPayload old = job.payload;
+  for (auto& [key, attempt] : entries_of(state.attempts, job.id)) book(state, attempt, -1);
+  leave_class(state, job);
+  state.jobs_by_name.erase({job.name, job.id});
+  take_record(state, job, record, record.SerializeAsString(), expedited);
+  release_blob(state, old.script);
+  release_blob(state, old.environment);
+  for (auto& [key, attempt] : entries_of(state.attempts, job.id)) book(state, attempt, 1);
+  state.effects.changes.jobs[job.id] = std::move(record);
+  job_changed(state, job);
+}
+
+void rest_until(State& state, Job& job, Time time) {
+  if (time <= job.start_after) return;
+  set_start_time(state, job, time);
+  job.is_resting = true;
 }
 
 void job_changed(State& state, Job& job) {
@@ -138,7 +141,7 @@ TaskSet cancel_idle_tasks(State& state, Job& job, const TaskSet& chosen, const O
     AttemptRecord& record = state.effects.changes.attempts.emplace_back();
     *record.mutable_id() = id_of({job.id, job.shape.number_at(first), 0});
     record.set_last_task(job.shape.number_at(last));
-    record.set_slots(job.demand().min_slots);
+    record.set_slots(job.request().appetite.min_slots);
     *record.mutable_outcome() = outcome;
     record.set_decisive(true);
     count_outcome(job, record.id().task(), last - first + 1, outcome);
@@ -203,6 +206,9 @@ JobProgress progress_of(const Job& job) {
   progress.set_failed(job.failed);
   progress.set_first_failure(job.first_failure);
   progress.set_awaits_failure(job.awaits_failure);
+  progress.set_slot_seconds(job.slot_time.slot_seconds);
+  progress.set_slot_seconds_as_of_us(micros(job.slot_time.as_of));
+  progress.set_expedited(job.request_class->expedited);
   return progress;
 }
 

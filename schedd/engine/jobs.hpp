@@ -14,8 +14,9 @@ Job& enter_job(State& state, const JobRecord& record, std::string serialised, co
 
 // Must follow any change to a job's tasks: it has the change stored, and files the job under its new condition.
 void job_changed(State& state, Job& job);
-// Files the job as ready to start or not.
-void update_readiness(State& state, Job& job);
+// Replaces its record with one that the policy admits. Its tasks and dependencies stay as they are.
+void rewrite_job(State& state, Job& job, JobRecord record, bool expedited);
+void rest_until(State& state, Job& job, Time time);
 
 // Gives the chosen tasks that are not running this outcome, and returns which those were.
 TaskSet cancel_idle_tasks(State& state, Job& job, const TaskSet& chosen, const Outcome& outcome);

@@ -1,93 +1,195 @@
 #include "schedd/engine/pass.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <queue>
 
-#include "policies/reservation.hpp"
 #include "schedd/engine/attempts.hpp"
+#include "schedd/engine/claims.hpp"
+#include "schedd/engine/classes.hpp"
+#include "schedd/engine/eviction.hpp"
+#include "schedd/engine/lane.hpp"
 
 namespace nightjar {
 namespace {
 
 class Pass {
  public:
-  explicit Pass(State& state) : state_(state) {
-    for (std::uint32_t index = 0; index < state.hosts.size(); ++index) {
-      const Host& host = state.hosts[index];
-      if (host.is_usable(state.now) && host.free().slots > 0) open_hosts_.push_back(HostId{index});
-    }
-  }
+  explicit Pass(State& state) : state_(state), claims_(state) { find_open_hosts(); }
 
+  // Expedited jobs go first; then each queue on its own hosts, those that preempt before those that they preempt; and
+  // last, each on the hosts that it borrows.
   void run() {
-    if (open_hosts_.empty()) return;
-    using Head = std::pair<Rank, JobId>;
-    std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
-    for (const RequestClass* each : state_.ready_classes) heads.push(*each->ready.begin());
-    while (!heads.empty() && !open_hosts_.empty()) {
-      Job& job = state_.jobs.at(heads.top().second);
-      heads.pop();
-      if (!try_to_start(job)) {
-        if (!reservation_) reserve_for(job.demand());
-      } else if (!job.request_class->ready.empty()) {
-        heads.push(*job.request_class->ready.begin());
-      }
+    std::map<int, std::vector<QueueIndex>, std::greater<>> tiers;
+    bool any_expedited = false;
+    for (QueueIndex index = 0; index < state_.queues.size(); ++index) {
+      tiers[state_.policy->queues[index].tier].push_back(index);
+      const QueueState& queue = state_.queues[index];
+      any_expedited = any_expedited || !queue.suspended.empty() ||
+                      std::ranges::any_of(queue.ready_classes, &RequestClass::expedited);
+    }
+    for (const auto& [tier, queues] : tiers) {
+      if (any_expedited) serve(queues, Access::own, Lane::Members::expedited);
+    }
+    for (const auto& [tier, queues] : tiers) serve(queues, Access::own, Lane::Members::ordinary);
+    for (const auto& [tier, queues] : tiers) serve(queues, Access::borrowed, Lane::Members::all);
+
+    for (QueueIndex index = 0; index < state_.queues.size(); ++index) {
+      const QueueState& queue = state_.queues[index];
+      const bool is_contested = !queue.ready_classes.empty() || !queue.suspended.empty();
+      if (state_.policy->queues[index].quantum && is_contested) wake_at(next_end_of_turn(state_, index));
     }
   }
 
  private:
-  bool try_to_start(Job& job) {
-    const Demand& demand = job.demand();
-    for (const HostId id : open_hosts_) {
-      const Host& host = state_.host(id);
-      std::uint32_t slots = slots_within(demand, host.free());
-      const bool needs_spare = reservation_ && id == reserved_host_ && !reservation_->is_cleared_by(demand, state_.now);
-      if (needs_spare) slots = std::min(slots, slots_within(demand, reservation_->spare));
-      if (slots == 0 || unsuitability(demand, default_queue, host.facts)) continue;
-      if (needs_spare) reservation_->spare = reservation_->spare - amounts_for(demand, slots);
-      start_attempt(state_, job, id, slots);
-      if (host.free().slots <= 0) std::erase(open_hosts_, HostId{id});
-      return true;
+  void find_open_hosts() {
+    open_hosts_.clear();
+    for (const Host& host : state_.hosts) {
+      if (host.is_usable(state_.now) && host.free_slots() > 0) open_hosts_.push_back(&host);
+    }
+  }
+
+  void wake_at(Time time) { state_.next_pass = std::min(state_.next_pass, time); }
+  [[nodiscard]] HostId id_of(const Host& host) const { return static_cast<HostId>(&host - state_.hosts.data()); }
+
+  // Queues of one tier share hosts evenly: the one that has fewest slots goes next, so none can starve another.
+  void serve(const std::vector<QueueIndex>& queues, Access access, Lane::Members members) {
+    const bool expedited = members == Lane::Members::expedited;
+    const auto is_hopeless = [&](QueueIndex queue) {
+      return open_hosts_.empty() && !might_evict(state_, queue, access, expedited);
+    };
+    std::vector<Lane> lanes;
+    for (const QueueIndex queue : queues) {
+      const bool has_no_such_hosts = access == Access::borrowed && state_.policy->queues[queue].borrow.empty();
+      if (is_hopeless(queue) || (has_no_such_hosts && state_.queues[queue].suspended.empty())) continue;
+      lanes.emplace_back(state_, queue, access, members);
+    }
+    const auto turn = [&](const Lane& lane) {
+      const QueueState& queue = state_.queues[lane.queue()];
+      return std::tuple(lane.empty() || is_hopeless(lane.queue()), queue.slots, queue.last_served);
+    };
+    while (!lanes.empty()) {
+      const auto lane = std::ranges::min_element(lanes, {}, turn);
+      if (std::get<0>(turn(*lane))) break;
+      const std::size_t number = lanes_served_ + static_cast<std::size_t>(lane - lanes.begin());
+      if (!serve_next(*lane, number)) continue;
+      for (Lane& each : lanes) each.note_change();
+    }
+    lanes_served_ += lanes.size();
+  }
+
+  // Returns whether anything started or resumed.
+  bool serve_next(Lane& lane, std::size_t number) {
+    auto want = lane.pop();
+    if (!want) return false;
+    const RequestClass& own = *want->job->request_class;
+    Progress progress = place(*want) ? Progress::running : Progress::none;
+    if (progress == Progress::none && might_evict(state_, want->queue, want->access, want->expedited))
+      progress = evict_for(*want);
+
+    if (progress == Progress::none) {
+      claims_.note_waiting(number, std::move(*want));
+      if (!state_.policy->queues[lane.queue()].backfill && claims_.has_reservation(number)) lane.clear();
+    } else if (want->suspended == nullptr && (progress == Progress::running || has_more_than(own, ++promised_[&own]))) {
+      lane.push(own);
+    }
+    return progress == Progress::running;
+  }
+
+  bool place(const Want& want) {
+    const Host* best = nullptr;
+    std::uint32_t best_slots = 0;
+    double best_score = 0;
+    std::optional<Contender> contender;
+    for (const Host* host : open_hosts_) {
+      const std::uint32_t slots = claims_.slots_for(want, *host);
+      if (slots == 0) continue;
+      if (const Time calm = calm_until(want, *host); calm > state_.now) {
+        wake_at(calm);
+        continue;
+      }
+      if (!contender) contender = contender_of(state_, *want.job, want.queue);
+      const double score = state_.queues[want.queue].placement->score(*contender, offer_of(*host));
+      // A range of slots takes the most that is free.
+      if (best == nullptr || slots > best_slots || (slots == best_slots && score < best_score)) {
+        std::tie(best, best_slots, best_score) = std::tuple(host, slots, score);
+      }
+    }
+    if (best != nullptr) run_on(want, *best, best_slots);
+    return best != nullptr;
+  }
+
+  void run_on(const Want& want, const Host& host, std::uint32_t slots) {
+    claims_.note_start(want, host, slots);
+    state_.queues[want.queue].last_served = ++state_.placements;
+    if (want.suspended != nullptr) {
+      steer_attempt(state_, state_.attempts.at(want.suspended->key),
+                    [](LiveAttempt& live) { live.clear_suspension(); });
+    } else {
+      state_.queues[want.queue].placement->placed(offer_of(host));
+      start_attempt(state_, state_.jobs.at(want.job->id), want.queue, id_of(host), slots);
+    }
+    if (host.free_slots() <= 0) std::erase(open_hosts_, &host);
+  }
+
+  enum class Progress : std::uint8_t { none, promised, running };
+
+  Progress evict_for(const Want& want) {
+    const auto room = plan_room(state_, want, [&](const Host& host) {
+      if (const Time calm = calm_until(want, host); calm > state_.now) {
+        wake_at(calm);
+        return std::optional<Amounts>();
+      }
+      return claims_.room_before_eviction(want, host);
+    });
+    if (!room) return Progress::none;
+    make_room(state_, want, *room);
+    find_open_hosts();
+    // Suspension frees its slots at once. Tasks that are being killed keep theirs until they have gone.
+    if (const std::uint32_t slots = claims_.slots_for(want, *room->host); slots > 0) {
+      run_on(want, *room->host, slots);
+      return Progress::running;
+    }
+    claims_.hold_room(want, *room->host);
+    return Progress::promised;
+  }
+
+  // Whether the class has more tasks that could start now.
+  [[nodiscard]] bool has_more_than(const RequestClass& jobs, std::size_t tasks) const {
+    std::size_t found = 0;
+    for (const auto& [rank, id] : jobs.ready) {
+      const Job& job = state_.jobs.at(id);
+      found +=
+          std::min((job.waiting - job.held).size(), job.max_running == 0 ? UINT32_MAX : job.max_running - job.running);
+      if (found > tasks) return true;
     }
     return false;
   }
 
-  void reserve_for(const Demand& demand) {
-    for (std::uint32_t index = 0; index < state_.hosts.size(); ++index) {
-      const Host& host = state_.hosts[index];
-      if (!host.is_usable(state_.now) || unsuitability(demand, default_queue, host.facts)) continue;
-      const auto here = reserve(demand, host.free(), releases_on(host));
-      if (!here || (reservation_ && reservation_->start <= here->start)) continue;
-      reservation_ = here;
-      reserved_host_ = HostId{index};
-    }
-  }
-
-  [[nodiscard]] std::vector<Release> releases_on(const Host& host) const {
-    std::vector<Release> releases;
-    for (const AttemptKey key : host.attempts) {
-      const LiveAttempt& attempt = state_.attempts.at(key);
-      const Demand& demand = state_.jobs.at(key.job).demand();
-      const Time started = time_of(attempt.dispatched_us());
-      for (const HostShare& share : attempt.shares()) {
-        if (share.host() != host.facts.name()) continue;
-        releases.push_back(
-            {demand.runtime ? started + *demand.runtime : never, started, amounts_for(demand, share.slots())});
-      }
-    }
-    return releases;
+  [[nodiscard]] Offer offer_of(const Host& host) const {
+    const HostProfile& profile = host.profile;
+    return {host.name().c_str(),
+            raw(id_of(host)),
+            static_cast<double>(profile.capacity.slots()),
+            static_cast<double>(host.free_slots()),
+            static_cast<double>(profile.capacity.memory() - host.booked.memory()),
+            profile.weight,
+            profile.speed};
   }
 
   State& state_;
-  std::vector<HostId> open_hosts_;
-  std::optional<Reservation> reservation_;
-  HostId reserved_host_{};
+  Claims claims_;
+  std::vector<const Host*> open_hosts_;
+  std::size_t lanes_served_ = 0;
+  std::map<const RequestClass*, std::size_t> promised_;
 };
 
 }  // namespace
 
 void run_pass(State& state) {
-  if (!state.stopping && !state.ready_classes.empty()) Pass(state).run();
+  state.next_pass = never;
+  const auto has_candidates = [](const QueueState& queue) {
+    return !queue.ready_classes.empty() || !queue.suspended.empty();
+  };
+  if (!state.stopping && std::ranges::any_of(state.queues, has_candidates)) Pass(state).run();
   state.pass_due = false;
 }
 

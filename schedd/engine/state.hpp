@@ -1,7 +1,8 @@
 #pragma once
 
 // The engine's picture of the cluster: unfinished jobs only. Every task of such a job is in exactly one of four
-// conditions: in `waiting`, running in `attempts`, parked with an error in `pasts`, or counted as finished.
+// conditions: in `waiting`, running or suspended in `attempts`, parked with an error in `pasts`, or counted as
+// finished.
 
 #include <map>
 #include <memory>
@@ -14,19 +15,36 @@
 #include <vector>
 
 #include "core/task_set.hpp"
-#include "policies/matching.hpp"
-#include "policies/order.hpp"
+#include "policies/limits.hpp"
+#include "policies/usage.hpp"
 #include "schedd/engine/inputs.hpp"
 #include "schedd/engine/receipts.hpp"
 
 namespace nightjar {
 
+// What a user or a project has used.
+struct UsageAccount {
+  bool is_project = false;
+  std::string name;
+  double share = 1;
+  SlotMeter meter;
+  std::vector<double> recent_run_seconds;
+  std::vector<std::int64_t> slots_by_queue;
+};
+
+using ReadyJobs = std::set<std::pair<Rank, JobId>>;
+
 // One owner's jobs with equal needs. If one of them does not fit, none does, so a pass tries only the first.
 struct RequestClass {
   std::string key;
-  Demand demand;
+  Needs needs;
+  bool expedited = false;
+  Request request;
+  std::vector<QueueIndex> queues;  // The first one's order sorts `ready`.
+  UsageAccount* user = nullptr;
+  UsageAccount* project = nullptr;
   std::size_t members = 0;
-  std::set<std::pair<Rank, JobId>> ready;  // The members that have a task free to start.
+  ReadyJobs ready;  // The members that have a task free to start.
 };
 
 struct Job {
@@ -40,40 +58,77 @@ struct Job {
   int priority = 0;
   std::string name;
   Time submitted;
-  Time start_after;
+  Time start_after;  // Reset once it has come.
+  Time deadline = never;
   ArrayShape shape;
   std::uint32_t max_running = 0;
   std::uint32_t retries = 0;
-  bool rerunnable = false;
+  std::optional<bool> rerunnable;
   bool awaits_failure = false;
-  JobPayload payload;  // The rest of the job stays serialised, which takes a fraction of the memory.
+  bool is_resting = false;  // `start_after` is the engine's doing, not the user's.
+  JobPayload payload;       // The rest of the job stays serialised, which takes a fraction of the memory.
   RequestClass* request_class = nullptr;
 
   TaskSet waiting;
   TaskSet held;
-  std::uint32_t running = 0;
+  std::uint32_t running = 0;  // Suspended attempts too.
   std::uint32_t in_error = 0;
   std::uint32_t succeeded = 0;
   std::uint32_t failed = 0;
   std::uint32_t unfinished_predecessors = 0;
+  SlotMeter slot_time;
   std::string first_failure;
   std::vector<Successor> successors;
-  std::optional<std::set<std::pair<Rank, JobId>>::iterator> place_in_class;
+  std::optional<ReadyJobs::iterator> place_in_class;
 
   [[nodiscard]] JobRecord record() const;
-  [[nodiscard]] const Demand& demand() const { return request_class->demand; }
+  [[nodiscard]] const Request& request() const { return request_class->request; }
+};
+
+struct Attempt {
+  LiveAttempt live;  // What is stored. The rest follows from it.
+  AttemptKey key;
+  Job* job = nullptr;
+  HostId host{};  // Where its script runs.
+  QueueIndex queue = 0;
+  std::optional<Duration> guessed_run_time;
+
+  [[nodiscard]] bool has_given_up_slots() const { return !live.suspension().empty(); }
+  [[nodiscard]] Duration has_run(Time now) const {
+    return Duration{live.ran_us()} + (is_frozen(live) ? Duration{} : now - time_of(live.running_since_us()));
+  }
 };
 
 struct Host {
-  HostFacts facts;
+  // Keeps a queue whose tasks were evicted again and again from starting more here for a while.
+  struct Calm {
+    Time last_eviction;
+    int repeats = 0;
+    Time until;
+  };
+
+  HostProfile profile;
   Amounts booked;
   bool connected = false;
   Time set_aside_until;
   std::string fault;
-  std::set<AttemptKey> attempts;  // Those with a share here.
+  std::map<AttemptKey, Attempt*> attempts;  // Those with a share here.
+  std::map<QueueIndex, Calm> calm;
 
-  [[nodiscard]] Amounts free() const { return capacity_of(facts) - booked; }
+  [[nodiscard]] const std::string& name() const { return profile.name(); }
+  [[nodiscard]] std::int64_t free_slots() const { return profile.capacity.slots() - booked.slots(); }
   [[nodiscard]] bool is_usable(Time now) const { return connected && set_aside_until <= now; }
+};
+
+struct QueueState {
+  std::unique_ptr<Order> order;
+  std::unique_ptr<Placement> placement;
+  std::set<RequestClass*> ready_classes;
+  std::map<AttemptKey, Attempt*> suspended;  // By the scheduler.
+  std::size_t attempts = 0;
+  std::int64_t slots = 0;
+  std::uint64_t last_served = 0;  // On the count of `State::placements`.
+  bool closing_is_done = false;   // Its `at_close` has been applied since its window last closed.
 };
 
 struct State {
@@ -85,29 +140,46 @@ struct State {
   Time now;
   JobId last_job{};
   bool stopping = false;
-  std::unique_ptr<Order> order = make_fifo_order();
+
+  PolicyVersion policy_version;
+  std::unique_ptr<const Policy> policy;
+  std::vector<WindowClock> windows;
+  std::vector<QueueState> queues;
+  Amounts pool_free;  // Of what is counted for the whole cluster.
+  LimitLedger limits;
+  std::size_t borrowed_attempts = 0;
+  std::uint64_t placements = 0;
+  std::map<std::pair<bool, std::string>, UsageAccount> accounts;
 
   std::map<JobId, Job> jobs;
   std::set<std::pair<std::string_view, JobId>> jobs_by_name;
-  std::map<AttemptKey, LiveAttempt> attempts;
+  std::map<AttemptKey, Attempt> attempts;
   std::map<TaskKey, TaskPast> pasts;
   std::vector<Host> hosts;
   std::map<std::string, HostId> hosts_by_name;
   std::map<UserId, std::string> user_names;
   std::unordered_map<std::string, BlobUse> blobs;
   std::unordered_map<std::string, RequestClass> classes;
-  std::set<RequestClass*> ready_classes;
   std::set<std::pair<Time, JobId>> start_times;
   Receipts receipts;
 
   bool pass_due = false;
+  Time next_pass = never;            // When time alone may let something start.
   std::vector<JobId> complete_jobs;  // No task is left; retire_complete_jobs removes them.
   std::set<JobId> progressed_jobs;
+  std::set<UsageAccount*> unsaved_accounts;
+  Time accounts_saved;
   Effects effects;
 
   [[nodiscard]] Host& host(HostId id) { return hosts[raw(id)]; }
   [[nodiscard]] const Host& host(HostId id) const { return hosts[raw(id)]; }
   [[nodiscard]] HostId host_of(const HostShare& share) const { return hosts_by_name.at(share.host()); }
+  // What a task could have there, of the host's and the cluster's.
+  [[nodiscard]] Amounts room_on(const Host& host) const {
+    Amounts room = host.profile.capacity - host.booked;
+    room.add(pool_free);
+    return room;
+  }
 
   void log_event(std::string kind, std::string actor, std::optional<JobId> job, std::string detail) {
     effects.changes.events.push_back({now, std::move(kind), std::move(actor), job, std::move(detail)});

@@ -1,5 +1,6 @@
 #include "schedd/engine/views.hpp"
 
+#include "policies/routing.hpp"
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/jobs.hpp"
 
@@ -16,16 +17,19 @@ TaskRow& add_row(Rows& rows, const State& state, const Job& job, const std::stri
   row.set_priority(job.priority);
   row.set_state(letters);
   row.set_since_us(micros(job.submitted));
-  row.set_slots(job.demand().min_slots);
+  row.set_slots(job.request().appetite.min_slots);
   if (job.shape.is_array()) row.set_tasks(job.shape.format(tasks));
   return row;
 }
 
 void add_running_rows(Rows& rows, const State& state, const Job& job) {
-  for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) {
+  for (const auto& [key, booked] : entries_of(state.attempts, job.id)) {
+    const LiveAttempt& attempt = booked.live;
     const Position position = job.shape.position_of(key.task);
-    std::string letters = attempt.has_stop() ? "d" : job.held.contains(position) ? "h" : "";
-    letters += attempt.restarted() ? "Rr" : "r";
+    const bool doomed = attempt.has_stop() && attempt.stop().ending() != REQUEUED;
+    std::string letters = doomed ? "d" : job.held.contains(position) ? "h" : "";
+    if (attempt.restarted()) letters += 'R';
+    letters += attempt.suspended_by_user() ? 's' : booked.has_given_up_slots() ? 'S' : 'r';
     TaskRow& row = add_row(rows, state, job, letters, {position, position});
     row.set_since_us(attempt.dispatched_us());
     row.set_queue(attempt.queue());
@@ -77,7 +81,6 @@ JobDetail visible_part(const Caller& caller, JobRecord record) {
   detail.set_memory_bytes_per_slot(static_cast<std::uint64_t>(demand_of(record.spec().needs()).memory));
   record.clear_script_hash();  // A hash would confirm a guess at the content.
   record.clear_environment_hash();
-  record.clear_dependencies();
   if (!detail.private_parts()) {
     JobSpec& spec = *record.mutable_spec();
     spec.clear_command();
@@ -105,6 +108,9 @@ JobDetail describe_job(const State& state, const Caller& caller, const Job& job)
     error.set_task(key.task);
     error.set_message(past.error());
   }
+  for (const QueueIndex queue : job.request_class->queues) detail.add_queues(state.policy->queues[queue].name);
+  const Queue& first_queue = state.policy->queues[job.request_class->queues.front()];
+  detail.set_runtime_limit_us(runtime_limit(job.request(), first_queue).value_or(Duration{}).count());
   if (auto refusal = why_waiting(state, job)) *detail.mutable_refusal() = std::move(*refusal);
   return detail;
 }

@@ -85,3 +85,4 @@ def nj(lasting_cluster, area):
     lasting_cluster.work_in(Path(tempfile.mkdtemp(dir=area)))
     yield lasting_cluster
     lasting_cluster.delete_all()
+    lasting_cluster.apply("")

@@ -147,6 +147,10 @@ class Cluster:
         assert self.wait(job), self.ok(f"nightjar why {job}") + self.ok(f"nightjar logs {job}")
         return self.read(f"out.{job}")
 
+    def apply(self, policy):
+        self.ok("nightjar policy apply -", stdin=policy)
+        return self
+
     def gate(self):
         self._gates += 1
         return Gate(self.work, f"gate{self._gates}")

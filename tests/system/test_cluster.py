@@ -125,7 +125,7 @@ def test_every_command_has_help_and_a_man_page(nj):
     manual = subprocess.check_output(
         ["sed", r"s/\\f.//g; s/\\-/-/g", pages / "nightjar.1", pages / "qsub.1"], text=True
     )
-    for command in (line.split()[0] for line in nj.ok("nightjar --help").splitlines() if line.startswith("  ")):
+    for command in (line.split("  ")[1] for line in nj.ok("nightjar --help").splitlines() if line.startswith("  ")):
         assert f"usage: nightjar {command}" in nj.ok(f"nightjar {command} --help") and f"nightjar {command}" in manual
     for option in (line.split()[0] for line in nj.ok("qsub --help").splitlines() if line.startswith("  -")):
         assert option.rstrip(",") in manual.replace(",", " ").split()

@@ -82,6 +82,15 @@ def test_commands_wait_out_an_outage(own, part):
         assert waiting.wait() == 6
 
 
+def test_sync_interrupted_during_an_outage_submits_nothing(own):
+    kill(own.pid("schedd"))
+    with own.start("qsub -sync y -b y true") as waiting:
+        until(lambda: "SigBlk:\t0000000000000000" not in open(f"/proc/{waiting.pid}/status").read())
+        waiting.terminate()
+        assert waiting.wait() == 1
+    assert own.up().submit() == "1"
+
+
 def test_limits_are_enforced_with_every_daemon_dead(own):
     job, gate = own.running("-l h_rt=2")
     for pid in [own.pid(part) for part in PARTS]:

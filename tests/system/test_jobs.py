@@ -211,3 +211,21 @@ def test_warnings_reach_only_a_terminal_but_stay_with_the_job(nj, options, words
     assert result.stderr == ""
     assert re.search(f"warning: .*{words}", nj.ok(f"qstat -j {result.stdout}"))
     assert re.search(f"Warning: .*{words}", nj.ok(f"nightjar why {result.stdout}"))
+
+
+def test_a_name_covers_the_jobs_of_its_batch_that_have_already_failed(nj):
+    name = f"batch-{nj.work.name}"
+    nj.wait(nj.submit("false", f"-N {name}"))
+    last = nj.submit("true", f"-h -N {name}")
+    assert not nj.wait(nj.submit("true", f"--after-ok {name}"))
+    nj.ok(f"qrls {last}")
+    assert not nj.wait(name) and "whole job" in nj.fails(f"qsub --after-ok {last}.1 -b y true")
+
+
+def test_a_name_that_looks_like_a_task_is_waited_for(nj):
+    nj.submit("true", "-h -N 0.5")
+    assert nj.states(nj.submit("true", "-hold_jid 0.5")) == ["hqw"]
+
+
+def test_a_job_may_name_its_own_TMPDIR(nj):
+    assert nj.output("printenv TMPDIR", "-S /bin/sh -v TMPDIR=/var/tmp") == "/var/tmp\n"

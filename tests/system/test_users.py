@@ -93,7 +93,7 @@ def test_without_a_cgroup_memory_is_limited_and_nothing_outlives_a_task(new_clus
     for kill_shepherd in (False, True):
         stray, gate = cluster.gate(), cluster.gate()
         cluster.write("stray", stray.script)
-        job = cluster.submit(f"(setsid sh stray &); {gate.script}")
+        job = cluster.submit(f"(setsid env -i sh stray &); {gate.script}")
         leader, pid = gate.arrival(), stray.arrival()
         kill(psutil.Process(leader).ppid()) if kill_shepherd else gate.open()
         assert cluster.wait(job) != kill_shepherd and not is_alive(pid)

@@ -127,6 +127,16 @@ TEST_F(Scheduling, RetriesSurviveARestartAndRunOut) {
   EXPECT_TRUE(stored.attempts[2].decisive());
 }
 
+TEST_F(Scheduling, AJobThatKeepsAskingToRerunGivesUpItsSlots) {
+  const JobId spinner = submit("-pe smp 4");
+  const JobId behind = submit("-pe smp 4");
+  for (int turn = 0; turn < 4; ++turn) finish(spinner, exit_to_rerun);
+  EXPECT_THAT(why(spinner), HasSubstr("99"));
+  finish(behind);
+  pass_time(1s);
+  EXPECT_THAT(rows(spinner), ElementsAre("Rr"));
+}
+
 TEST_F(Scheduling, ADeletedTaskIsNotRetried) {
   const JobId job = submit("--retries 5");
   control(Control::DELETE, "1");

@@ -7,6 +7,7 @@
 #include "core/selector.hpp"
 #include "core/submission.hpp"
 #include "core/text.hpp"
+#include "policies/policy_file.hpp"
 #include "schedd/engine/admission.hpp"
 #include "schedd/engine/views.hpp"
 
@@ -52,6 +53,20 @@ HostId Rig::connect(const std::string& name, std::uint32_t slots, const std::str
   return host;
 }
 
+Notes Rig::apply(const std::string& policy, bool dry_run) {
+  PolicyVersion version;
+  version.set_text("timezone: UTC\n" + policy);
+  Notes notes =
+      engine->apply_policy(caller("root"), version, parse_policy(version.text(), "policy.yaml"), dry_run, now);
+  flush();
+  return notes;
+}
+
+void Rig::override_window(const std::string& name, std::optional<bool> open, std::optional<Duration> span) {
+  engine->override_window(caller("root"), name, open, span, now);
+  flush();
+}
+
 JobId Rig::submit(const std::string& options, const std::string& user) {
   const SubmitContext context{.directory = "/work", .now = now, .read = [](const std::string&) { return "true"; }};
   Submission submission{draft_job(split_words(options + " job.sh"), context).spec, {"s", "true"}, {"e", ""}};
@@ -91,6 +106,12 @@ void Rig::finish(AttemptKey attempt, Outcome outcome) {
   flush();
 }
 
+void Rig::finish_stopped() {
+  const auto is_stopped = [](const auto& entry) { return entry.second.has_stop(); };
+  for (auto found = on_hosts.end(); (found = std::ranges::find_if(on_hosts, is_stopped)) != on_hosts.end();)
+    finish(found->first);
+}
+
 void Rig::pass_time(Duration span) {
   const Time end = now + span;
   while (engine->next_deadline() <= end) {
@@ -102,7 +123,7 @@ void Rig::pass_time(Duration span) {
 
 void Rig::restart() {
   Snapshot snapshot;
-  for (const JobRecord& job : stored.jobs) {
+  for (const auto& [id, job] : stored.jobs) {
     snapshot.last_job = JobId{job.id()};
     const auto progress = stored.progress.find(snapshot.last_job);
     if (progress != stored.progress.end()) snapshot.jobs.push_back({job.SerializeAsString(), *progress->second});
@@ -112,13 +133,20 @@ void Rig::restart() {
   for (const auto& [key, attempt] : stored.live_attempts) snapshot.live_attempts.push_back(*attempt);
   for (const auto& [name, facts] : stored.hosts) snapshot.hosts.push_back(facts);
   snapshot.receipts = stored.receipts;
-  engine.emplace(std::move(snapshot), now);
+  for (const auto& [name, window] : stored.windows) snapshot.windows.push_back(window);
+  snapshot.usage = stored.usage;
+  if (!stored.policies.empty()) snapshot.policy = stored.policies.back();
+  Policy policy = parse_policy(snapshot.policy.text(), "policy.yaml");
+  engine.emplace(std::move(snapshot), std::move(policy), now);
 }
 
 void Rig::flush() {
   const Effects effects = engine->take_effects(now);
   const Changes& changes = effects.changes;
-  extend(stored.jobs, changes.jobs);
+  for (const auto& [id, job] : changes.jobs) stored.jobs[id] = job;
+  for (const auto& [name, window] : changes.windows) stored.windows[name] = window;
+  extend(stored.policies, changes.policies);
+  extend(stored.usage, changes.usage);
   extend(stored.attempts, changes.attempts);
   extend(stored.receipts, changes.receipts);
   extend(stored.events, changes.events);
@@ -132,8 +160,8 @@ void Rig::flush() {
     if (drop_orders || !engine->state().host(host).connected) continue;
     for (const LiveAttempt& attempt : orders.starts)
       EXPECT_TRUE(on_hosts.emplace(key_of(attempt.id()), attempt).second);
-    for (const auto& [key, order] : orders.stops) {
-      if (on_hosts.contains(key)) *on_hosts[key].mutable_stop() = order;
+    for (const LiveAttempt& attempt : orders.steers) {
+      if (on_hosts.contains(key_of(attempt.id()))) on_hosts[key_of(attempt.id())] = attempt;
     }
   }
 }
@@ -142,6 +170,11 @@ std::vector<AttemptKey> Rig::running(JobId job) const {
   std::vector<AttemptKey> keys;
   for (const auto& [key, attempt] : entries_of(on_hosts, job)) keys.push_back(key);
   return keys;
+}
+
+std::size_t Rig::active(JobId job) const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(running(job), [&](AttemptKey key) { return !is_frozen(on_hosts.at(key)); }));
 }
 
 std::vector<std::string> Rig::rows(JobId job) const {

@@ -15,12 +15,16 @@ class Rig {
   Rig();
 
   HostId connect(const std::string& name, std::uint32_t slots, const std::string& incarnation = "boot 1");
+  Notes apply(const std::string& policy, bool dry_run = false);
+  void override_window(const std::string& name, std::optional<bool> open, std::optional<Duration> span = {});
   // Takes qsub's options, such as "-t 1-3 -h".
   JobId submit(const std::string& options = "", const std::string& user = "ann");
   Controlled control(Control::Verb verb, const std::string& jobs, const std::string& user = "ann");
   void finish(AttemptKey attempt, std::uint32_t exit_status = 0);
   void finish(AttemptKey attempt, Outcome outcome);
   void finish(JobId job, std::uint32_t exit_status = 0) { finish(running(job).at(0), exit_status); }
+  // Reports the end of every attempt that has been told to stop.
+  void finish_stopped();
   void pass_time(Duration span);
   // Builds a new engine from what was committed. Its hosts are not connected.
   void restart();
@@ -28,6 +32,7 @@ class Rig {
   void flush();
 
   [[nodiscard]] std::vector<AttemptKey> running(JobId job) const;
+  [[nodiscard]] std::size_t active(JobId job) const;
   // As qstat shows them, such as "r 1", "qw 2-9:1".
   [[nodiscard]] std::vector<std::string> rows(JobId job) const;
   [[nodiscard]] std::string why(JobId job) const;

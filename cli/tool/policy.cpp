@@ -1,0 +1,162 @@
+// The commands by which an administrator steers scheduling: policy, window and expedite.
+
+#include "cli/tool/policy.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/client/json.hpp"
+#include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
+#include "cli/tool/subcommands.hpp"
+#include "core/input_error.hpp"
+#include "core/limits.hpp"
+#include "core/selector.hpp"
+#include "policies/policy_file.hpp"
+
+namespace nightjar {
+namespace {
+
+void print_notes(const Notes& notes, bool json) {
+  if (json) return print("{}\n", to_json(notes));
+  for (const std::string& line : notes.lines()) print("{}\n", printable(line));
+}
+
+std::optional<std::uint32_t> version_operand(const Invocation& invocation) {
+  if (invocation.operands().empty()) return std::nullopt;
+  const auto version = parse_number<std::uint32_t>(invocation.only_operand("version"));
+  if (!version) throw InputError(cited(invocation.operands()[0]) + " is not a version; see `nightjar policy history`");
+  return version;
+}
+
+int override_window(const Invocation& invocation, std::optional<bool> open) {
+  wire::Request request;
+  wire::OverrideWindow& change = *request.mutable_override_window();
+  change.set_name(invocation.only_operand("window"));
+  if (open) change.set_open(*open);
+  if (const auto text = invocation.value("for")) {
+    const auto span = parse_duration(*text);
+    if (!span || *span <= Duration::zero())
+      throw InputError(formatted("--for: {} is not a time such as 13h", cited(*text)));
+    change.set_span_us(span->count());
+  }
+  Connection(invocation.folder_to_use()).ask(request);
+  return 0;
+}
+
+}  // namespace
+
+PolicyFile read_policy_file(const std::string& path) {
+  const Fd file = path == "-" ? Fd(dup(STDIN_FILENO)) : open_file(path, O_RDONLY);
+  return {path == "-" ? "stdin" : path, read_all(file.get(), limits::policy_bytes)};
+}
+
+Policy parse_policy_file(const PolicyFile& file, const ClusterFolder& folder) {
+  return parse_policy(file.text, file.path, plugins_in(folder.plugins(), geteuid()));
+}
+
+void apply_policy_file(const ClusterFolder& folder, const PolicyFile& file, bool dry_run, bool json) {
+  wire::Request request;
+  request.mutable_apply_policy()->set_text(file.text);
+  request.mutable_apply_policy()->set_origin(file.path);
+  request.mutable_apply_policy()->set_dry_run(dry_run);
+  print_notes(Connection(folder).ask(request).notes(), json);
+}
+
+int run_policy_check(const Invocation& invocation) {
+  const PolicyFile file = read_policy_file(invocation.only_operand("file"));
+  const Policy policy = parse_policy_file(file, invocation.folder_to_use());
+  Notes notes;
+  notes.add_lines(formatted("{} is valid: {}, {}, {}, {}.", file.path, counted(policy.queues.size(), "queue"),
+                            counted(policy.groups.size(), "group"), counted(policy.windows.size(), "window"),
+                            counted(policy.limits.size(), "limit")));
+  for (const Window& window : policy.windows) {
+    const Time now = wall_clock();
+    const Time change = window.next_change(now);
+    notes.add_lines(formatted("The window {} is {} until {}.", window.name, window.is_open(now) ? "open" : "closed",
+                              change == never ? "a command changes it" : policy.time_text(change)));
+  }
+  print_notes(notes, invocation.has("json"));
+  return 0;
+}
+
+int run_policy_apply(const Invocation& invocation) {
+  apply_policy_file(invocation.folder_to_use(), read_policy_file(invocation.only_operand("file")),
+                    invocation.has("dry-run"), invocation.has("json"));
+  return 0;
+}
+
+int run_policy_show(const Invocation& invocation) {
+  wire::Request request;
+  request.mutable_show_policy();
+  if (const auto version = version_operand(invocation)) request.mutable_show_policy()->set_version(*version);
+  const PolicyVersion policy = Connection(invocation.folder_to_use()).ask(request).policies().versions(0);
+  if (invocation.has("json")) {
+    print("{}\n", to_json(policy, true));
+  } else {
+    write_out(policy.text().empty()
+                  ? "# The policy of a new cluster.\nqueues:\n  all.q: {order: fifo, backfill: true}\n"
+                  : policy.text());
+  }
+  return 0;
+}
+
+int run_policy_history(const Invocation& invocation) {
+  wire::Request request;
+  request.mutable_show_policy()->set_history(true);
+  const wire::Reply reply = Connection(invocation.folder_to_use()).ask(request);
+  JsonArrayPrinter array;
+  if (!invocation.has("json")) print("version  applied              by           from\n");
+  for (const PolicyVersion& policy : reply.policies().versions()) {
+    const std::string source =
+        policy.has_restores() ? formatted("a rollback to version {}", policy.restores()) : printable(policy.origin());
+    invocation.has("json") ? array.add(to_json(policy, false))
+                           : print("{:<8} {}  {:<12} {}\n", policy.version(),
+                                   format_local_time(time_of(policy.applied_us())), policy.applied_by(), source);
+  }
+  if (invocation.has("json")) array.finish();
+  return 0;
+}
+
+int run_policy_rollback(const Invocation& invocation) {
+  wire::Request request;
+  request.mutable_apply_policy()->set_roll_back(true);
+  request.mutable_apply_policy()->set_dry_run(invocation.has("dry-run"));
+  if (const auto version = version_operand(invocation)) request.mutable_apply_policy()->set_version(*version);
+  print_notes(Connection(invocation.folder_to_use()).ask(request).notes(), invocation.has("json"));
+  return 0;
+}
+
+int run_window_open(const Invocation& invocation) { return override_window(invocation, true); }
+
+int run_window_close(const Invocation& invocation) { return override_window(invocation, false); }
+
+int run_window_auto(const Invocation& invocation) { return override_window(invocation, std::nullopt); }
+
+int run_window_list(const Invocation& invocation) {
+  Connection connection(invocation.folder_to_use());
+  const wire::ClusterStatus status = cluster_status(connection);
+  JsonArrayPrinter array;
+  for (const wire::WindowStatus& window : status.windows()) {
+    const WindowState& state = window.state();
+    invocation.has("json") ? array.add(to_json(window))
+                           : print("{:<16} {:<6} {}{}\n", state.name(), state.open() ? "open" : "closed",
+                                   window.next_flip().empty() ? "until further notice" : "until " + window.next_flip(),
+                                   state.has_override_open() ? " (overridden)" : "");
+  }
+  if (invocation.has("json")) array.finish();
+  return 0;
+}
+
+int run_expedite(const Invocation& invocation) {
+  Connection connection(invocation.folder_to_use());
+  const JobSelector job = parse_selector(whole_job_of(invocation.only_operand("job")));
+  if (job.has_tasks()) throw InputError("name a whole job, not a task");
+  wire::Request request;
+  request.mutable_expedite()->set_job(job.name().empty() ? job.id() : describe_job(connection, job).record().id());
+  request.mutable_expedite()->set_dry_run(invocation.has("dry-run"));
+  print_notes(connection.ask(request).notes(), invocation.has("json"));
+  return 0;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,165 @@
+nightjar-policy(5) "Nightjar"
+
+# NAME
+
+nightjar-policy - the scheduler's policy file
+
+# DESCRIPTION
+
+A YAML file of up to 1 MiB, with up to 1,000 entries in each section, put in
+force by *nightjar policy apply*. Every key is optional. With no queues there is
+one, all.q, on every host. An unknown or repeated key, a name that is not
+defined and a preemption cycle are refused.
+
+A _TIME_ is such as 90s, 45m, 2h, 7d or 1:30:00, and a _SIZE_ such as 16G.
+_NAMES_ is a list of names or patterns; one in quotes that starts with !
+excludes. A list of one needs no brackets.
+
+*timezone*: _ZONE_
+	Such as Europe/London. By default, the scheduler's own.
+
+# windows
+
+Each is open while any of its parts is. One with no times is closed until
+*nightjar window open*.
+
+*open*: [_RANGE_, ...]
+	Such as "mon-thu 19:00-08:00" (from each of these days until the next
+	morning), "fri 19:00 - mon 08:00", "sat,sun" or "22:00-06:00".
+
+*opens*: _CRON_, *closes*: _CRON_
+	The five time fields of *crontab*(5).
+
+*holidays*: [_YYYY-MM-DD_, ...]
+	Open all day.
+
+# groups
+
+*hosts*: _NAMES_
+	Required. A host may be in several groups.
+
+*weight*: _NUMBER_, *speed*: _NUMBER_
+	For the placements round-robin and fastest. By default a host's slots,
+	and 1.
+
+# resources
+
+Each has one of the first three keys.
+
+*total*: _AMOUNT_
+	Shared by the whole cluster.
+
+*per_host*: _AMOUNT_ | {_GROUP or HOST_: _AMOUNT_, ...}
+	Used up on each host. The last match wins.
+
+*value*: _TEXT_ | {_GROUP or HOST_: _TEXT_, ...}
+	An attribute, which a job's request must match as a pattern.
+
+*type*: count | memory
+	Whether amounts are numbers or sizes.
+
+*per*: task | slot
+	Whether a request is multiplied by the task's slots.
+
+*on_suspend*: keep | release
+	Whether a suspended task still holds it.
+
+*shortcut*: _NAME_
+	Another name for it in *-l*.
+
+# projects
+
+*members*: _NAMES_
+	Who may submit with *-P*; by default, all. A user who is listed by name has
+	the first such project without *-P*.
+
+# shares
+
+*half_life*: _TIME_
+	Of past usage; 7d by default.
+
+*projects*: {_NAME_: _NUMBER_, ...}, *users*: {_NAME_: _NUMBER_, ...}
+	1 by default. Without a *projects* section, these define the projects.
+
+# queues
+
+In each list of choices, the first is the default.
+
+*groups*: [_GROUP_, ...]
+	Its own hosts; by default, all.
+
+*borrow*: [_GROUP_, ...]
+	Hosts that it uses while their own queues have no use for them.
+
+*users*: _NAMES_, *projects*: _NAMES_
+	Whose jobs it admits.
+
+*max_runtime*: _TIME_
+	The longest h_rt that it admits, and the limit of jobs that give none.
+
+*order*: fifo | time-slice | fair-share | responsive | deadline | _PLUGIN_
+	Which job goes next.
+
+*backfill*: true | false
+	Whether a job may pass one that it cannot delay.
+
+*quantum*: _TIME_
+	With time-slice: how long a task runs before it gives another a turn.
+
+*place*: pack | spread | round-robin | fastest | hash | _PLUGIN_
+	Which host gets it.
+
+*window*: _WINDOW_
+	Tasks start only while this is open.
+
+*at_close*: finish | suspend | requeue | checkpoint | kill
+	What happens to running tasks once the window has been closed for *grace*.
+
+*grace*: _TIME_
+	0 by default.
+
+*preempts*: [_QUEUE_, ...]
+	Whose tasks it may evict.
+
+*when_preempted*: suspend | requeue | checkpoint
+	What happens to its own tasks then, or when a borrowed host is wanted back.
+
+*rerunnable*: false | true
+	The default of its jobs' *-r*. A job that may not be rerun is suspended in
+	place of requeue or checkpoint.
+
+*checkpoint*: {*signal*: _SIGNAL_, *grace*: _TIME_}
+	USR1 and 1m by default.
+
+# limits
+
+A list, in which each has *per* and at least one amount.
+
+*per*: user | project | queue | host | cluster
+	What it is counted for.
+
+*slots*: _N_, *tasks*: _N_, *memory*: _SIZE_, _RESOURCE_: _AMOUNT_
+	The most that may be in use at once.
+
+*users*, *projects*: _NAMES_; *queues*: [_QUEUE_, ...]; *groups*: [_GROUP_, ...]
+	It applies only to these.
+
+*during*: {_WINDOW_: {_amounts_}, ...}
+	Other amounts while a window is open. The first that is open counts.
+
+# EXAMPLE
+
+```
+timezone: Europe/London
+windows:
+  nights: {open: ["mon-thu 19:00-08:00", "fri 19:00 - mon 08:00"]}
+queues:
+  short.q: {max_runtime: 30m, order: time-slice, preempts: [long.q]}
+  long.q: {window: nights, at_close: requeue, grace: 45m, rerunnable: true}
+limits:
+  - {per: user, slots: 50, during: {nights: {slots: 200}}}
+```
+
+# SEE ALSO
+
+*nightjar*(1), *qsub*(1)

@@ -1,0 +1,115 @@
+#pragma once
+
+// A policy file as values. docs/policies.md gives each key's meaning.
+
+#include <csignal>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/resources.hpp"
+#include "policies/amounts.hpp"
+#include "policies/strategies.hpp"
+#include "policies/window.hpp"
+
+namespace nightjar {
+
+// Places in the policy's lists.
+using QueueIndex = std::size_t;
+using GroupIndex = std::size_t;
+using WindowIndex = std::size_t;
+
+// Names or patterns. An empty list admits everyone; one that starts with `!` excludes.
+using NameList = std::vector<std::string>;
+[[nodiscard]] bool admits(const NameList& list, const std::string& name);
+
+struct Group {
+  std::string name;
+  NameList hosts;
+  std::optional<double> weight;
+  std::optional<double> speed;
+};
+
+struct SiteResource {
+  Resource kind;
+  std::optional<std::int64_t> total;                          // For the whole cluster.
+  std::vector<std::pair<std::string, std::string>> on_hosts;  // By group or host pattern; the last match wins.
+  bool is_attribute = false;                                  // Matched against, never used up.
+  bool per_slot = false;
+  bool released_by_suspension = false;
+};
+
+enum class Eviction : std::uint8_t { finish, suspend, requeue, checkpoint, kill };
+
+struct Queue {
+  std::string name;
+  std::vector<GroupIndex> groups;  // Empty for every host.
+  std::vector<GroupIndex> borrow;
+  NameList users;
+  NameList projects;
+  std::optional<Duration> max_runtime;
+  Strategy<Order> order = built_in_orders().front();
+  Strategy<Placement> place = built_in_placements().front();
+  bool backfill = true;
+  std::optional<Duration> quantum;
+  std::optional<WindowIndex> window;
+  Eviction at_close = Eviction::finish;
+  Duration grace{};
+  bool rerunnable = false;
+  std::vector<QueueIndex> preempts;
+  Eviction when_preempted = Eviction::suspend;
+  int checkpoint_signal = SIGUSR1;
+  Duration checkpoint_grace = std::chrono::minutes(1);
+  int tier = 0;  // Above every queue that it preempts.
+
+  [[nodiscard]] bool checkpoints() const {
+    return at_close == Eviction::checkpoint || when_preempted == Eviction::checkpoint;
+  }
+};
+
+struct Limit {
+  enum class Per : std::uint8_t { user, project, queue, host, cluster };
+
+  Per per = Per::user;
+  NameList users;
+  NameList projects;
+  std::vector<QueueIndex> queues;
+  std::vector<GroupIndex> groups;
+  Amounts most;
+  std::vector<std::pair<WindowIndex, Amounts>> during;  // The first whose window is open replaces `most`.
+};
+
+struct Project {
+  NameList members;
+  double share = 1;
+};
+
+struct Policy {
+  std::vector<Window> windows;
+  std::vector<Group> groups;
+  std::vector<SiteResource> resources;
+  std::vector<Queue> queues{{.name = "all.q"}};
+  std::vector<Limit> limits;
+  std::vector<std::pair<std::string, Project>> projects;
+  std::map<std::string, double> user_shares;
+  Duration half_life = std::chrono::days(7);
+  cctz::time_zone zone = cctz::local_time_zone();
+
+  [[nodiscard]] std::optional<QueueIndex> find_queue(const std::string& name) const;
+  [[nodiscard]] const Project* find_project(const std::string& name) const;
+  [[nodiscard]] std::vector<Resource> resource_kinds() const;
+  // Masks for Amounts: what is counted for the whole cluster, and what a suspended task still holds.
+  [[nodiscard]] Amounts pooled() const;
+  [[nodiscard]] Amounts kept_when_suspended() const;
+  [[nodiscard]] Amounts pool_totals() const;
+  // "slots", "memory", "tasks" or a resource's name, and an amount of it in words.
+  [[nodiscard]] std::string quantity_name(std::size_t index) const;
+  [[nodiscard]] std::string quantity_text(std::size_t index, std::int64_t amount) const;
+  // On the policy's wall clock.
+  [[nodiscard]] std::string time_text(Time time) const;
+};
+
+}  // namespace nightjar

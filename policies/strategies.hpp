@@ -1,0 +1,35 @@
+#pragma once
+
+// The orders and placements that a policy can name.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policies/plugin.hpp"
+
+namespace nightjar {
+
+template <class Kind>
+struct Strategy {
+  std::string name;
+  Kind* (*make)() = nullptr;
+};
+
+// The first of each is the default.
+[[nodiscard]] const std::vector<Strategy<Order>>& built_in_orders();
+[[nodiscard]] const std::vector<Strategy<Placement>>& built_in_placements();
+
+// Nothing if there is no plugin of that name. Throws InputError if there is one that cannot be used.
+using PluginFinder = std::function<std::optional<PluginEntry>(const std::string& name)>;
+
+// Loads NAME.so from a folder. Both must belong to root or `owner`, and be writable by nobody else.
+[[nodiscard]] PluginFinder plugins_in(std::string folder, std::uint32_t owner);
+
+// These make the strategy such that no exception or NaN from a plugin can reach the engine.
+[[nodiscard]] std::unique_ptr<Order> instantiate(const Strategy<Order>& order);
+[[nodiscard]] std::unique_ptr<Placement> instantiate(const Strategy<Placement>& placement);
+
+}  // namespace nightjar

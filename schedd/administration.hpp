@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "schedd/archive.hpp"
+
+namespace nightjar {
+
+// Requests about the policy and its windows. They throw InputError.
+class Administration {
+ public:
+  Administration(Leader& leader, Archive& archive) : leader_(leader), archive_(archive) {}
+
+  void apply_policy(const std::shared_ptr<Client>& client, const std::string& key, const wire::ApplyPolicy& request);
+  void show_policy(const std::shared_ptr<Client>& client, const wire::ShowPolicy& request);
+  void override_window(const std::shared_ptr<Client>& client, const std::string& key,
+                       const wire::OverrideWindow& request);
+  void expedite(const std::shared_ptr<Client>& client, const std::string& key, const wire::Expedite& request);
+
+ private:
+  void put_in_force(const std::shared_ptr<Client>& client, const std::string& key, PolicyVersion version, bool dry_run);
+  void answer(const std::shared_ptr<Client>& client, const std::string& key, Notes notes);
+
+  Leader& leader_;
+  Archive& archive_;
+};
+
+}  // namespace nightjar

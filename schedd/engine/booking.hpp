@@ -1,0 +1,17 @@
+#pragma once
+
+// What an attempt holds, and the one place where that is added to or taken from every count.
+
+#include "schedd/engine/state.hpp"
+
+namespace nightjar {
+
+// With `sign` 1 or -1. Anything that changes what an attempt holds goes between a release and a new booking.
+void book(State& state, Attempt& attempt, int sign);
+
+// What it holds on a host now, with its part of what is counted for the whole cluster.
+[[nodiscard]] Amounts held_on(const State& state, const Attempt& attempt, const Host& host);
+// When its limit, or else its order's guess, would end it if it ran on without a break.
+[[nodiscard]] Time planned_end(const State& state, const Attempt& attempt);
+
+}  // namespace nightjar

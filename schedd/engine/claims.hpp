@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "schedd/engine/want.hpp"
+
+namespace nightjar {
+
+// What one pass has promised to tasks that could not start yet. Whatever comes later in the pass must leave them that.
+class Claims {
+ public:
+  explicit Claims(const State& state) : state_(state) {}
+
+  // The slots that the task may take on the host now; 0 if it may not start there.
+  [[nodiscard]] std::uint32_t slots_for(const Want& want, const Host& host);
+  // The room from which an eviction would begin; nothing if a limit or a reservation rules the host out anyway.
+  [[nodiscard]] std::optional<Amounts> room_before_eviction(const Want& want, const Host& host);
+  void note_start(const Want& want, const Host& host, std::uint32_t slots);
+
+  // The task will have this room as soon as its victims have gone.
+  void hold_room(const Want& want, const Host& host);
+  // Of each lane's waiting tasks, the first that will ever fit gets a reservation.
+  void note_waiting(std::size_t lane, Want want);
+  [[nodiscard]] bool has_reservation(std::size_t lane);
+
+ private:
+  struct Lane {
+    std::vector<Want> waiting;
+    std::optional<HostReservation> reserved;
+  };
+
+  [[nodiscard]] Amounts unclaimed_room(const Host& host) const;
+  // The slots that limits and reservations allow, were there room.
+  [[nodiscard]] std::uint32_t slots_permitted(const Want& want, const Host& host);
+  // Reservations are dear to work out, so that is put off until some task could get in the way of one.
+  void settle(Lane& lane);
+
+  const State& state_;
+  std::map<std::size_t, Lane> lanes_;
+  std::map<const Host*, Amounts> held_on_hosts_;
+  Amounts held_in_pool_;
+  std::map<LimitLedger::Counter, Amounts> held_under_limits_;
+};
+
+}  // namespace nightjar

@@ -1,0 +1,160 @@
+#include "schedd/engine/eviction.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "schedd/engine/attempts.hpp"
+#include "schedd/engine/booking.hpp"
+#include "schedd/engine/classes.hpp"
+
+namespace nightjar {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool is_outranked(const State& state, const Attempt& victim, const Want& want) {
+  if (victim.job->request_class->expedited || want.access != Access::own) return false;
+  const auto& preempts = state.policy->queues[want.queue].preempts;
+  const auto& access = state.host(victim.host).profile.access;
+  return want.expedited || std::ranges::find(preempts, victim.queue) != preempts.end() ||
+         (access[victim.queue] != Access::own && access[want.queue] == Access::own);
+}
+
+// A task that has had its quantum gives way unless that would make the shares less equal. Past slot time is left out of
+// this, or a newcomer would never give way until it had caught up.
+bool has_had_its_turn(const State& state, const Attempt& victim, const Want& want) {
+  const auto quantum = state.policy->queues[want.queue].quantum;
+  if (!quantum || victim.queue != want.queue || is_frozen(victim.live) || victim.job->request_class->expedited ||
+      state.now < time_of(victim.live.running_since_us()) + *quantum) {
+    return false;
+  }
+  Contender waiter = contender_of(state, *want.job, want.queue);
+  Contender runner = contender_of(state, *victim.job, want.queue);
+  const double slots = slots_of(victim.live);
+  waiter.job_slot_time = runner.job_slot_time = 0;
+  runner.job_slots -= slots;
+  runner.user_slots -= slots;
+  if (victim.job->owner == want.job->owner) {
+    waiter.user_slots -= slots;
+    waiter.priority_gap = std::max(0, runner.priority - waiter.priority);
+    runner.priority_gap = std::max(0, waiter.priority - runner.priority);
+  }
+  const Order& order = *state.queues[want.queue].order;
+  return order.rank(waiter) <= order.rank(runner);
+}
+
+struct Prospects {
+  Amounts leaving;
+  std::vector<Victim> victims;
+};
+
+Prospects prospects_on(const State& state, const Want& want, const Host& host) {
+  Prospects prospects;
+  for (const Attempt* attempt : competitors(state, want, host)) {
+    if (attempt->live.has_stop()) {
+      prospects.leaving.add(held_on(state, *attempt, host));
+      continue;
+    }
+    if (attempt->job == want.job || !state.host(attempt->host).connected) continue;
+    const bool outranked = is_outranked(state, *attempt, want);
+    if (!outranked && !has_had_its_turn(state, *attempt, want)) continue;
+
+    const Amounts held = held_on(state, *attempt, host);
+    const bool rerunnable = outranked && attempt->live.rerunnable();
+    const Eviction how = permitted(state.policy->queues[attempt->queue].when_preempted, rerunnable);
+    Victim victim{attempt->key, slots_of(attempt->live), attempt->has_run(state.now), {how, held}};
+    if (how == Eviction::suspend) {
+      victim.usual.frees = held - held.masked(state.policy->kept_when_suspended());
+      if (rerunnable) victim.stronger = {Eviction::requeue, held};
+    }
+    prospects.victims.push_back(std::move(victim));
+  }
+  return prospects;
+}
+
+// Tasks that are started only to be killed again waste work and flood history, so their queue backs off.
+void note_eviction(State& state, const Attempt& victim) {
+  constexpr Duration brief = 30s;
+  Host::Calm& calm = state.host(victim.host).calm[victim.queue];
+  const bool was_brief = victim.has_run(state.now) < brief;
+  if (!was_brief) calm.repeats = 0;
+  if (time_of(victim.live.dispatched_us()) >= calm.last_eviction) {
+    calm.repeats = was_brief && state.now < calm.until + 2 * brief ? std::min(calm.repeats + 1, 5) : 0;
+    calm.last_eviction = state.now + 1us;
+  }
+  calm.until = state.now + 1s * ((1 << calm.repeats) - 1);
+}
+
+}  // namespace
+
+bool might_evict(const State& state, QueueIndex queue, Access access, bool expedited) {
+  const Queue& rules = state.policy->queues[queue];
+  if (rules.quantum) return true;
+  const auto has_attempts = [&](QueueIndex victims) { return state.queues[victims].attempts > 0; };
+  return access == Access::own &&
+         (expedited || state.borrowed_attempts > 0 || std::ranges::any_of(rules.preempts, has_attempts));
+}
+
+std::optional<RoomPlan> plan_room(const State& state, const Want& want,
+                                  const std::function<std::optional<Amounts>(const Host&)>& room_on) {
+  std::optional<RoomPlan> best;
+  for (const Host& host : state.hosts) {
+    if (!may_use(state, want, host)) continue;
+    Prospects prospects = prospects_on(state, want, host);
+    if (prospects.victims.empty() && prospects.leaving.is_zero()) continue;
+    const auto room = room_on(host);
+    auto plan = room ? choose_victims(want.appetite, *room + prospects.leaving, prospects.victims) : std::nullopt;
+    if (plan && (!best || plan->lost_work < best->plan.lost_work)) best = {&host, std::move(*plan)};
+  }
+  return best;
+}
+
+void make_room(State& state, const Want& want, const RoomPlan& room) {
+  for (const auto& [key, how] : room.plan.evictions) {
+    Attempt& victim = state.attempts.at(key);
+    if (how != Eviction::suspend) note_eviction(state, victim);
+    const bool outranked = is_outranked(state, victim, want);
+    const std::string reason =
+        formatted("{} job {}", outranked ? "to make room for" : "for a turn of", raw(want.job->id));
+    if (outranked) state.log_event("preempted", "", key.job, reason);
+    evict(state, victim, how, reason);
+  }
+}
+
+std::optional<Refusal> why_eviction_fails(const State& state, const Want& want, const Host& host) {
+  const Prospects prospects = prospects_on(state, want, host);
+  const Amounts most = room_at_most(state.room_on(host) + prospects.leaving, prospects.victims);
+  const auto lacking = want.appetite.lacking_in(most);
+  if (prospects.victims.empty() || !lacking) return std::nullopt;
+
+  const Attempt* blocker = nullptr;
+  std::int64_t largest = 0;
+  bool is_victim = false;
+  for (const Attempt* attempt : competitors(state, want, host)) {
+    const auto victim = std::ranges::find(prospects.victims, attempt->key, &Victim::attempt);
+    const bool found = victim != prospects.victims.end();
+    const auto kept = held_on(state, *attempt, host)[*lacking] -
+                      (found ? victim->stronger.value_or(victim->usual).frees[*lacking] : 0);
+    if (attempt->live.has_stop() || kept <= largest) continue;
+    std::tie(blocker, largest, is_victim) = std::tuple(attempt, kept, found);
+  }
+  if (blocker == nullptr) return std::nullopt;
+  Refusal refusal = shortage(*state.policy, Refusal::CANNOT_EVICT, want.appetite, most, host.name());
+  refusal.set_detail(
+      formatted("job {} holds {}, and {}", raw(blocker->key.job), state.policy->quantity_text(*lacking, largest),
+                is_victim ? "would keep that if suspended, and may not be rerun" : "cannot be preempted by it"));
+  return refusal;
+}
+
+Time next_end_of_turn(const State& state, QueueIndex queue) {
+  const Duration quantum = state.policy->queues[queue].quantum.value();
+  Time next = never;
+  for (const auto& [key, attempt] : state.attempts) {
+    if (attempt.queue != queue || is_frozen(attempt.live)) continue;
+    const Time since = time_of(attempt.live.running_since_us());
+    next = std::min(next, since + ((state.now - since) / quantum + 1) * quantum);
+  }
+  return next;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,33 @@
+#pragma once
+
+// Which tasks a waiting one may push aside: those of queues that its own preempts, those that have borrowed its hosts,
+// those whose turn is over, and for an expedited job any other.
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "policies/preemption.hpp"
+#include "schedd/engine/want.hpp"
+
+namespace nightjar {
+
+// A quick look: false if there is certainly nobody to evict.
+[[nodiscard]] bool might_evict(const State& state, QueueIndex queue, Access access, bool expedited);
+
+struct RoomPlan {
+  const Host* host;
+  EvictionPlan plan;  // Empty if tasks that are leaving already will make enough room.
+};
+
+// `room_on` gives what is free on a host, or nothing if it must not be used.
+[[nodiscard]] std::optional<RoomPlan> plan_room(const State& state, const Want& want,
+                                                const std::function<std::optional<Amounts>(const Host&)>& room_on);
+void make_room(State& state, const Want& want, const RoomPlan& room);
+
+// If there are victims on the host but evicting them would not do: what would still be lacking, and who has it.
+[[nodiscard]] std::optional<Refusal> why_eviction_fails(const State& state, const Want& want, const Host& host);
+// When one of the queue's tasks next comes to the end of a turn.
+[[nodiscard]] Time next_end_of_turn(const State& state, QueueIndex queue);
+
+}  // namespace nightjar
