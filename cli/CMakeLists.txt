@@ -1,19 +1,31 @@
+find_library(pugixml NAMES libpugixml.a pugixml REQUIRED)
+
 nightjar_library(nightjar_client
-  SOURCES client/connection.cpp client/json.cpp client/output.cpp client/requests.cpp
+  SOURCES client/connection.cpp client/json.cpp client/output.cpp client/requests.cpp client/submitting.cpp
   USES nightjar_wire Boost::json)
 
-nightjar_program(nightjar-q LEAN
-  SOURCES q/arguments.cpp q/job_control.cpp q/job_description.cpp q/main.cpp q/qacct.cpp q/qstat.cpp q/qsub.cpp
-          q/sync.cpp
-  USES nightjar_client)
-foreach(command qacct qdel qhold qmod qrls qstat qsub)
+file(GLOB q_sources CONFIGURE_DEPENDS q/*.cpp)
+nightjar_program(nightjar-q LEAN SOURCES ${q_sources} USES nightjar_client ${pugixml})
+set(completions ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES completion.bash DESTINATION ${completions} RENAME nightjar)
+foreach(command qacct qalter qconf qdel qhold qhost qlogin qmod qquota qresub qrls qrsh qselect qstat qsub)
   set(link ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command})
   add_custom_command(TARGET nightjar-q POST_BUILD BYPRODUCTS ${link}
     COMMAND ${CMAKE_COMMAND} -E create_symlink nightjar-q ${link})
   install(FILES ${link} TYPE BIN)
+  install(FILES completion.bash DESTINATION ${completions} RENAME ${command})
 endforeach()
 
-nightjar_program(nightjar
-  SOURCES tool/down.cpp tool/folder_setup.cpp tool/invocation.cpp tool/logs.cpp tool/main.cpp tool/parts.cpp
-          tool/policy.cpp tool/postgres.cpp tool/simulate.cpp tool/status.cpp tool/up.cpp tool/wait.cpp tool/why.cpp
-  USES nightjar_client nightjar_daemon nightjar_execd nightjar_simulator)
+file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
+nightjar_program(nightjar SOURCES ${tool_sources}
+  USES nightjar_client nightjar_daemon nightjar_execd nightjar_plugins nightjar_simulator)
+
+add_library(drmaa SHARED drmaa/api.cpp drmaa/job_template.cpp drmaa/session.cpp)
+nightjar_compile_options(drmaa)
+target_link_libraries(drmaa PRIVATE nightjar_client)
+target_link_options(drmaa PRIVATE -Wl,--gc-sections -Wl,--no-undefined
+  -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/drmaa/exports.map)
+set_target_properties(drmaa PROPERTIES SOVERSION 1.0 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Always beside bin/, which is how `nightjar env` finds it.
+install(TARGETS drmaa LIBRARY DESTINATION lib)
+install(FILES drmaa/drmaa.h TYPE INCLUDE)

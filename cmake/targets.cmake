@@ -50,5 +50,9 @@ function(nightjar_messages name)
   endforeach()
   target_precompile_headers(${name} REUSE_FROM nightjar_precompiled)
   target_include_directories(${name} SYSTEM PUBLIC ${generated})
-  target_link_libraries(${name} PUBLIC protobuf::libprotobuf-lite ${arg_USES})
+  target_link_libraries(${name} PUBLIC ${arg_USES})
+  # The static library starts faster, but cannot go into a shared one.
+  target_include_directories(${name} SYSTEM PUBLIC ${Protobuf_INCLUDE_DIRS})
+  target_link_libraries(${name} INTERFACE
+    "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>,-lprotobuf-lite,protobuf::libprotobuf-lite>")
 endfunction()

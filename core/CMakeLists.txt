@@ -1,4 +1,4 @@
-nightjar_messages(nightjar_core_messages job.proto policy.proto run.proto requests.proto)
+nightjar_messages(nightjar_core_messages job.proto policy.proto run.proto requests.proto view.proto)
 nightjar_library(nightjar_core
   SOURCES job_files.cpp option_words.cpp outcome.cpp refusal.cpp resources.cpp script.cpp selector.cpp submission.cpp
           submit_options.cpp task_set.cpp text.cpp units.cpp

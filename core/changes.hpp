@@ -51,6 +51,7 @@ struct Changes {
   std::vector<PolicyVersion> policies;
   std::map<std::string, WindowState> windows;
   std::vector<UsageRecord> usage;
+  std::map<std::string, QueueSwitches> switches;  // By QUEUE@HOST.
   std::vector<Event> events;
   std::vector<Receipt> receipts;
   std::optional<Time> drop_receipts_before;
@@ -58,7 +59,7 @@ struct Changes {
   [[nodiscard]] bool empty() const {
     return blobs.empty() && jobs.empty() && progress.empty() && pasts.empty() && live_attempts.empty() &&
            attempts.empty() && results.empty() && hosts.empty() && policies.empty() && windows.empty() &&
-           usage.empty() && events.empty() && receipts.empty() && !drop_receipts_before;
+           usage.empty() && switches.empty() && events.empty() && receipts.empty() && !drop_receipts_before;
   }
 };
 
@@ -78,6 +79,7 @@ struct Snapshot {
   PolicyVersion policy;
   std::vector<WindowState> windows;
   std::vector<UsageRecord> usage;
+  std::vector<QueueSwitches> switches;
   std::vector<Receipt> receipts;  // Oldest first.
 };
 

@@ -24,6 +24,7 @@ inline constexpr std::uint32_t task_number = 2'147'483'647;
 inline constexpr std::uint32_t separate_tasks = 10'000;  // Picked by one stepped range.
 inline constexpr std::uint32_t slots = 10'000'000;
 inline constexpr std::uint32_t retries = 1000;
+inline constexpr int mail_addresses = 20;
 inline constexpr int min_priority = -1023;
 inline constexpr int max_priority = 1024;
 

@@ -24,8 +24,9 @@ void refuse_lookalike_dash(std::string_view word, const std::string& place) {
 
 const SubmitOption& known_option(std::string_view name, const std::string& place) {
   if (const SubmitOption* option = find_submit_option(name)) return *option;
-  if (is_unsupported_option(name)) {
-    throw OptionError(Kind::usage, place, formatted("Nightjar does not support Grid Engine's option {}", name));
+  if (const auto reason = why_unsupported(name)) {
+    throw OptionError(Kind::usage, place,
+                      formatted("Nightjar does not support Grid Engine's option {}: {}", name, *reason));
   }
   std::vector<std::string> names;
   for (const SubmitOption& option : submit_options()) names.emplace_back(option.name);
@@ -33,8 +34,9 @@ const SubmitOption& known_option(std::string_view name, const std::string& place
                     formatted("invalid option argument {}{}", cited(name), suggestion(name, names)));
 }
 
-// Splits at blanks outside quotes, up to a comment. Quotes just after `=` stay, since they guard a value's commas.
-std::vector<std::string> words_of(std::string_view line, const std::string& place) {
+}  // namespace
+
+std::vector<std::string> option_words_of(std::string_view line, const std::string& place) {
   constexpr std::string_view no_break_space = "\u00a0";
   std::vector<std::string> words;
   bool in_word = false;
@@ -66,8 +68,6 @@ std::vector<std::string> words_of(std::string_view line, const std::string& plac
   return words;
 }
 
-}  // namespace
-
 OptionError::OptionError(Kind kind, std::string_view place, std::string_view message)
     : InputError(formatted("{}{}{}", place, place.empty() ? "" : ": ", message)), kind_(kind) {}
 
@@ -82,6 +82,8 @@ std::span<const std::string> OptionReader::read_words(std::span<const std::strin
     const auto equals = word.starts_with("--") ? word.find('=') : std::string_view::npos;
     Setting setting{&known_option(word.substr(0, equals), place), {}, place};
     if (equals != std::string_view::npos) setting.values.emplace_back(word.substr(equals + 1));
+    if (word == "-binding" && words.size() > 1 && (words[0] == "env" || words[0] == "pe" || words[0] == "set"))
+      words = words.subspan(1);
     // An option where a value belongs means that the value was forgotten.
     while (setting.values.size() < setting.option->arity() && !words.empty() &&
            find_submit_option(words.front()) == nullptr) {
@@ -130,7 +132,7 @@ void OptionReader::read_directives(std::string_view script, std::string_view pre
 }
 
 void OptionReader::read_line(std::string_view line, const std::string& place) {
-  const auto words = words_of(line, place);
+  const auto words = option_words_of(line, place);
   const auto rest = read_words(words, place);
   if (rest.empty()) return;
   const std::string_view mend = rest.size() == words.size() ? "if this line is a comment, put a space after its #"

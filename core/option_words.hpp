@@ -25,6 +25,9 @@ class OptionError : public InputError {
   Kind kind_;
 };
 
+// Splits at blanks outside quotes, up to a comment. Quotes in a value of -v stay, since they guard its commas.
+[[nodiscard]] std::vector<std::string> option_words_of(std::string_view line, const std::string& place);
+
 struct Setting {
   const SubmitOption* option;
   std::vector<std::string> values;

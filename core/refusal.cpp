@@ -61,6 +61,10 @@ std::string describe(const Refusal& refusal) {
     case Refusal::CANNOT_EVICT:
       return formatted("it needs {}, and preemption would leave {} only {}: {}", quantity(refusal, refusal.wanted()),
                        host, refusal.available(), refusal.detail());
+    case Refusal::QUEUE_OFF:
+      return formatted("an administrator has {} {}@{}", refusal.detail(), refusal.subject(), host);
+    case Refusal::TASK_DEPENDENCY:
+      return formatted("its tasks wait for the same tasks of job {}", refusal.subject());
     case Refusal::SUSPENDED:
     case Refusal::RESTING:
       return refusal.detail();

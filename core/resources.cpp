@@ -23,6 +23,20 @@ const std::vector<Resource>& resources() {
       {"mem_free", "mf", ValueType::memory},
       {"h_rss", "h_rss", ValueType::memory},
       {"h_vmem", "h_vmem", ValueType::memory},
+      {"s_rt", "s_rt", ValueType::time},
+      {"h_cpu", "h_cpu", ValueType::time},
+      {"s_cpu", "s_cpu", ValueType::time},
+      {"s_vmem", "s_vmem", ValueType::memory},
+      {"s_rss", "s_rss", ValueType::memory},
+      {"h_data", "h_data", ValueType::memory},
+      {"s_data", "s_data", ValueType::memory},
+      {"h_stack", "h_stack", ValueType::memory},
+      {"s_stack", "s_stack", ValueType::memory},
+      {"h_core", "h_core", ValueType::memory},
+      {"s_core", "s_core", ValueType::memory},
+      {"h_fsize", "h_fsize", ValueType::memory},
+      {"s_fsize", "s_fsize", ValueType::memory},
+      {"qname", "q", ValueType::pattern},
       {"mem_total", "mt", ValueType::memory, has_memory, memory_of},
       {"virtual_free", "vf", ValueType::memory, has_memory, memory_of},
       {"arch", "a", ValueType::pattern,
@@ -68,8 +82,9 @@ std::string normal_value(const Resource& resource, const std::string& value, con
                                 cited(value), examples),
                       subject);
   };
+  if (value.empty() && resource.type == ValueType::pattern && find_resource(resource.name) == nullptr) return "true";
   if (value.empty()) throw InputError(formatted("attribute \"{0}\" needs a value: {0}=VALUE", resource.name), subject);
-  if (resource.name.starts_with("h_") && is_unlimited(value)) return "INFINITY";
+  if ((resource.name.starts_with("h_") || resource.name.starts_with("s_")) && is_unlimited(value)) return "INFINITY";
   if (resource.type == ValueType::time) {
     const auto duration = parse_duration(value);
     if (!duration || *duration <= Duration::zero()) throw refuse("time", "90 (seconds), 1:30:00 or 90m");
@@ -88,24 +103,39 @@ std::string normal_value(const Resource& resource, const std::string& value, con
 
 }  // namespace
 
+const std::vector<Resource>& built_in_resources() { return resources(); }
+
 const Resource* find_resource(const std::string& name) { return find_among(resources(), name); }
 
 void normalise_resources(Needs& needs, const std::vector<Resource>& site_resources,
                          std::vector<std::string>& warnings) {
-  if (static_cast<std::size_t>(needs.resources_size()) > limits::resource_requests) {
-    throw InputError(formatted("a job may request at most {} resources", limits::resource_requests));
+  for (auto* requests : {needs.mutable_resources(), needs.mutable_soft_resources()}) {
+    if (static_cast<std::size_t>(requests->size()) > limits::resource_requests) {
+      throw InputError(formatted("a job may request at most {} resources", limits::resource_requests));
+    }
+    // From the end, since a site's resource may have been named both in full and by its shortcut, and the last wins.
+    std::set<std::string> seen;
+    for (int index = requests->size() - 1; index >= 0; --index) {
+      ResourceRequest& request = requests->at(index);
+      const std::string subject = "-l " + request.name();
+      const Resource& resource = known_resource(request.name(), site_resources, subject);
+      request.set_value(normal_value(resource, request.value(), subject, warnings));
+      request.set_name(resource.name);
+      if (resource.name == "qname") {
+        auto& queues = requests == needs.mutable_resources() ? *needs.mutable_queues() : *needs.mutable_soft_queues();
+        if (!queues.empty()) throw InputError("name the queue with -q or with qname, not both", subject);
+        for (const auto choice : split(request.value(), '|')) queues.Add(std::string(choice));
+      }
+      if (resource.name == "qname" || !seen.insert(resource.name).second) requests->DeleteSubrange(index, 1);
+    }
   }
-  for (ResourceRequest& request : *needs.mutable_resources()) {
-    const std::string subject = "-l " + request.name();
-    const Resource& resource = known_resource(request.name(), site_resources, subject);
-    request.set_value(normal_value(resource, request.value(), subject, warnings));
-    request.set_name(resource.name);
-  }
-  // A site's resource may have been named both in full and by its shortcut. The last wins.
-  std::set<std::string> seen;
-  for (int index = needs.resources_size() - 1; index >= 0; --index) {
-    if (!seen.insert(needs.resources(index).name()).second) needs.mutable_resources()->DeleteSubrange(index, 1);
-  }
+}
+
+std::optional<double> amount_of(const ResourceRequest& request) {
+  const Resource* resource = find_resource(request.name());
+  if (resource == nullptr || resource->type != ValueType::time) return parse_bytes(request.value());
+  const auto span = parse_duration(request.value());
+  return span ? std::optional(seconds(*span)) : std::nullopt;
 }
 
 Demand demand_of(const Needs& needs) {
@@ -118,9 +148,9 @@ Demand demand_of(const Needs& needs) {
     if (resource == nullptr) continue;
     if (resource->is_met != nullptr) {
       demand.attributes.push_back({resource, request.value()});
-    } else if (resource->type == ValueType::time) {
+    } else if (resource->name == "h_rt") {
       demand.runtime = parse_duration(request.value());
-    } else {
+    } else if (resource->name == "mem_free" || resource->name == "h_rss" || resource->name == "h_vmem") {
       const Bytes bytes = parse_bytes(request.value()).value_or(0);
       demand.memory = std::max(demand.memory, bytes);
       if (resource->name == "h_rss") demand.resident_limit = bytes;

@@ -24,12 +24,16 @@ struct Resource {
   std::string (*offered)(const HostFacts& host) = nullptr;
 };
 
+[[nodiscard]] const std::vector<Resource>& built_in_resources();
 // By name or shortcut.
 [[nodiscard]] const Resource* find_resource(const std::string& name);
 
 // Checks each request, and spells it in the one stored way: full names, and times in seconds.
 // Throws InputError; adds to `warnings` what is allowed but unlikely to be meant.
 void normalise_resources(Needs& needs, const std::vector<Resource>& site_resources, std::vector<std::string>& warnings);
+
+// A normalised request in seconds, bytes or units; nothing if it is no number.
+[[nodiscard]] std::optional<double> amount_of(const ResourceRequest& request);
 
 // Normalised needs as numbers. Memory is for each slot, and zero where nothing was asked.
 struct Demand {

@@ -14,23 +14,6 @@ namespace {
 
 using Kind = OptionError::Kind;
 
-void apply_settings(const OptionReader& reader, const SubmitContext& context, Draft& draft) {
-  for (const Setting& setting : reader.settings()) {
-    if (setting.option->name == "-clear") {
-      // Only the request is dropped: a caller that asked for -terse still parses what qsub prints.
-      draft = {.cluster = draft.cluster, .terse = draft.terse, .json = draft.json, .help = draft.help};
-      continue;
-    }
-    try {
-      setting.option->apply({draft, draft.spec, context, setting.values, setting.place});
-    } catch (const InputError& error) {
-      throw OptionError(Kind::value, setting.place, formatted("{}: {}", setting.option->name, error.what()));
-    }
-    if (!setting.place.empty() || !draft.places.empty())
-      draft.places[std::string(setting.option->name)] = setting.place;
-  }
-}
-
 Draft draft_from(std::initializer_list<const OptionReader*> readers, const SubmitContext& context) {
   Draft draft;
   for (const OptionReader* reader : readers) apply_settings(*reader, context, draft);
@@ -72,12 +55,31 @@ void check_word(std::string_view what, const std::string& word) {
 
 }  // namespace
 
+void apply_settings(const OptionReader& reader, const SubmitContext& context, Draft& draft) {
+  draft.soft = false;
+  for (const Setting& setting : reader.settings()) {
+    if (setting.option->name == "-clear") {
+      // Only the request is dropped: a caller that asked for -terse still parses what qsub prints.
+      draft = {.cluster = draft.cluster, .terse = draft.terse, .json = draft.json, .help = draft.help};
+      continue;
+    }
+    try {
+      setting.option->apply({draft, draft.spec, context, setting.values, setting.place});
+    } catch (const InputError& error) {
+      throw OptionError(Kind::value, setting.place, formatted("{}: {}", setting.option->name, error.what()));
+    }
+    if (!setting.place.empty() || !draft.places.empty())
+      draft.places[std::string(setting.option->name)] = setting.place;
+  }
+}
+
 Draft draft_job(std::span<const std::string> words, const SubmitContext& context) {
   OptionReader command_line(context);
   const auto operands = command_line.read_words(words);
   if (Draft alone = draft_from({&command_line}, context); alone.help) return alone;
 
   OptionReader defaults(context);
+  defaults.read_option_file(context.site_defaults, "the policy's default_request");
   for (const std::string& path : context.default_files) {
     if (const auto text = context.read(path)) defaults.read_option_file(*text, path);
   }
@@ -144,12 +146,28 @@ void validate(const JobSpec& spec, const std::string& script, const Environment&
   if (spec.has_array()) validate(spec.array());
   require(spec.max_running() == 0 || spec.has_array(), "-tc limits the tasks of an array, so it needs -t", "-tc");
   require(spec.priority() >= limits::min_priority && spec.priority() <= limits::max_priority, "invalid priority", "-p");
+  require(spec.after_tasks().empty() || spec.has_array(),
+          R"(Can only specify "-hold_jid_ad" option with an array job (using "-t" option))", "-hold_jid_ad");
+  for (const std::string& address : spec.mail_to()) {
+    // sendmail would read these as options, programs or files.
+    const bool is_plain =
+        !address.starts_with('-') && address.size() < 255 &&
+        std::ranges::all_of(
+            address,
+            [](unsigned char each) {
+              return std::isalnum(each) != 0 ||
+                     std::string_view("@._+-=%'").find(static_cast<char>(each)) != std::string_view::npos;
+            });
+    require(is_plain && !address.empty(), cited(address) + " is not a mail address", "-M");
+  }
+  require(spec.mail_to_size() <= limits::mail_addresses, "too many mail addresses", "-M");
   require(spec.retries() <= limits::retries, "too many retries", "--retries");
   const Needs& needs = spec.needs();
   require(needs.min_slots() <= needs.max_slots() &&
               needs.max_slots() <= (needs.parallel_environment().empty() ? 1 : limits::slots),
           "invalid slot count", "-pe");
-  const int dependencies = spec.after_end_size() + spec.after_ok_size() + spec.after_fail_size();
+  const int dependencies =
+      spec.after_end_size() + spec.after_ok_size() + spec.after_fail_size() + spec.after_tasks_size();
   if (static_cast<std::size_t>(dependencies) > limits::dependencies) {
     throw InputError(formatted("a job may wait for at most {} others", limits::dependencies));
   }

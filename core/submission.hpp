@@ -4,12 +4,15 @@
 #include <string>
 
 #include "core/job.pb.h"
-#include "core/submit_options.hpp"
+#include "core/option_words.hpp"
 
 namespace nightjar {
 
 // Builds a job from default files, the script's directives and qsub's words, weakest first. Throws InputError.
 [[nodiscard]] Draft draft_job(std::span<const std::string> words, const SubmitContext& context);
+
+// Throws OptionError.
+void apply_settings(const OptionReader& reader, const SubmitContext& context, Draft& draft);
 
 [[nodiscard]] Environment environment_of(const Draft& draft, const SubmitContext& context);
 

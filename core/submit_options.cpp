@@ -81,7 +81,8 @@ void set_variables(Use use) {
 }
 
 void request_resources(Use use) {
-  auto& requests = *use.spec.mutable_needs()->mutable_resources();
+  Needs& needs = *use.spec.mutable_needs();
+  auto& requests = use.draft.soft ? *needs.mutable_soft_resources() : *needs.mutable_resources();
   for (const std::string& item : split_assignments(filled(use))) {
     const auto equals = std::min(item.find('='), item.size());
     std::string name(trim(std::string_view(item).substr(0, equals)));
@@ -96,9 +97,53 @@ void request_resources(Use use) {
 }
 
 void request_queues(Use use) {
-  use.spec.mutable_needs()->clear_queues();
-  for (std::string& queue : split_assignments(filled(use))) use.spec.mutable_needs()->add_queues(std::move(queue));
+  Needs& needs = *use.spec.mutable_needs();
+  const auto queues = split_assignments(filled(use));
+  (use.draft.soft ? needs.mutable_soft_queues() : needs.mutable_queues())->Assign(queues.begin(), queues.end());
 }
+
+void remove_context(Use use) {
+  Words& context = *use.spec.mutable_context();
+  for (const std::string& item : split_assignments(filled(use))) {
+    const std::string prefix = item.substr(0, item.find('=')) + '=';
+    context.erase(
+        std::remove_if(context.begin(), context.end(), [&](auto& entry) { return entry.starts_with(prefix); }),
+        context.end());
+  }
+}
+
+void add_context(Use use) {
+  remove_context(use);
+  for (const std::string& item : split_assignments(use.value()))
+    use.spec.add_context(item.find('=') == std::string::npos ? item + '=' : item);
+}
+
+void set_mail_events(Use use) {
+  std::string events = lower_case(filled(use));
+  std::erase(events, ',');
+  if (events.find_first_not_of("beasn") != std::string::npos)
+    throw InputError(cited(use.value()) + " has letters other than b, e, a, s and n");
+  use.spec.set_mail_events(events.find('n') != std::string::npos ? "" : events);
+}
+
+void set_mail_addresses(Use use) {
+  use.spec.clear_mail_to();
+  for (const std::string& address : split_assignments(filled(use))) use.spec.add_mail_to(std::string(trim(address)));
+}
+
+void set_validation(Use use) {
+  if (use.value().size() != 1 || use.value().find_first_of("ewnvp") != 0)
+    throw InputError(cited(use.value()) + " is none of e, w, n, v and p");
+  use.draft.validation = use.value()[0];
+}
+
+void set_cluster(Use use) {
+  // Or a script from elsewhere could send the submitter's environment to a socket of its choosing.
+  if (!use.place.empty()) throw InputError("it can be given only on the command line");
+  use.draft.cluster = filled(use);
+}
+
+void changes_nothing(Use /*use*/) {}
 
 void request_slots(Use use) {
   const auto ends = split(use.values[1], '-');
@@ -141,63 +186,90 @@ std::int64_t date_time(Use use) {
 constexpr auto table = std::to_array<SubmitOption>({
     {"-@", "FILE", "read more options from FILE", nullptr},
     {"-a", "[[CC]YY]MMDDhhmm[.SS]", "start no earlier than this",
-     [](Use use) { use.spec.set_start_after_us(date_time(use)); }},
-    {"-A", "ACCOUNT", "a label for accounting", [](Use use) { use.spec.set_account(filled(use)); }},
+     [](Use use) { use.spec.set_start_after_us(date_time(use)); }, "start time"},
+    {"-A", "ACCOUNT", "a label for accounting", [](Use use) { use.spec.set_account(filled(use)); }, "account"},
+    {"-ac", "NAME[=VALUE],...", "add notes to the job's context", add_context, "context"},
     {"-b", "y|n", "the command is a program, not a script to copy",
      [](Use use) { use.spec.set_binary(yes_or_no(use)); }},
+    {"-binding", "STRATEGY", "accepted; no cores are pinned", changes_nothing},
     {"-C", "PREFIX", "what starts a directive, in place of #$",
      [](Use use) { use.draft.directive_prefix = use.value(); }},
     {"-clear", "", "drop defaults, directives and the options before this", nullptr},
-    {"-cwd", "", "run in the current directory", [](Use use) { use.spec.set_directory(use.context.directory); }},
+    {"-cwd", "", "run in the current directory", [](Use use) { use.spec.set_directory(use.context.directory); },
+     "working directory"},
+    {"-dc", "NAME,...", "remove notes from the job's context", remove_context, "context"},
+    {"-display", "DISPLAY", "set DISPLAY", [](Use use) { use.draft.variables["DISPLAY"] = filled(use); }, "", true},
     {"-dl", "[[CC]YY]MMDDhhmm[.SS]", "its deadline, for queues ordered by that",
-     [](Use use) { use.spec.set_deadline_us(date_time(use)); }},
-    {"-e", "PATH", "file or folder for standard error", [](Use use) { use.spec.set_stderr_path(filled(use)); }},
+     [](Use use) { use.spec.set_deadline_us(date_time(use)); }, "deadline time"},
+    {"-e", "PATH", "file or folder for standard error", [](Use use) { use.spec.set_stderr_path(filled(use)); },
+     "stderr path list"},
     {"-h", "", "hold the job until qrls", [](Use use) { use.spec.set_hold(true); }},
-    {"-hard", "", "requests must be met (always so)", [](Use) {}},
+    {"-hard", "", "the -l and -q that follow must be met", [](Use use) { use.draft.soft = false; }},
     {"-help", "", "", [](Use use) { use.draft.help = true; }},
     {"-hold_jid", "JOBS", "wait until these jobs have ended, however",
-     [](Use use) { add_jobs(use, *use.spec.mutable_after_end()); }},
-    {"-i", "PATH", "file for standard input", [](Use use) { use.spec.set_stdin_path(filled(use)); }},
-    {"-j", "y|n", "join standard error to standard output", [](Use use) { use.spec.set_join_streams(yes_or_no(use)); }},
-    {"-l", "NAME=VALUE,...", "request resources, such as h_rt=2h,mem_free=4G", request_resources},
-    {"-N", "NAME", "the job's name", [](Use use) { use.spec.set_name(filled(use)); }},
-    {"-o", "PATH", "file or folder for standard output", [](Use use) { use.spec.set_stdout_path(filled(use)); }},
+     [](Use use) { add_jobs(use, *use.spec.mutable_after_end()); }, "job id hold list"},
+    {"-hold_jid_ad", "JOBS", "each task waits for the same task of these arrays",
+     [](Use use) { add_jobs(use, *use.spec.mutable_after_tasks()); }, "job id array hold list"},
+    {"-i", "PATH", "file for standard input", [](Use use) { use.spec.set_stdin_path(filled(use)); }, "stdin path list"},
+    {"-inherit", "", "run HOST COMMAND within the present parallel job", [](Use use) { use.draft.inherit = true; }, "",
+     true},
+    {"-j", "y|n", "join standard error to standard output", [](Use use) { use.spec.set_join_streams(yes_or_no(use)); },
+     "output merge behaviour"},
+    {"-js", "SHARE", "accepted; use -p to order your own jobs",
+     [](Use use) { whole_number(use.value(), "job share", 0U, UINT32_MAX); }},
+    {"-l", "NAME=VALUE,...", "request resources, such as h_rt=2h,mem_free=4G", request_resources, "hard resource list"},
+    {"-m", "b|e|a|s|n", "mail when it begins, ends, aborts or is suspended", set_mail_events, "mail options"},
+    {"-M", "ADDRESS,...", "to these instead of you", set_mail_addresses, "mail list"},
+    {"-N", "NAME", "the job's name", [](Use use) { use.spec.set_name(filled(use)); }, "job name"},
+    {"-noshell", "", "run the command without a shell", [](Use use) { use.spec.set_without_shell(true); }, "", true},
+    {"-nostdin", "", "give the command no input", [](Use use) { use.draft.without_input = true; }, "", true},
+    {"-notify", "", "send SIGUSR2 before a kill, and SIGUSR1 before a suspension",
+     [](Use use) { use.spec.set_notify(true); }, "notify behaviour"},
+    {"-now", "y|n", "start at once, or fail", [](Use use) { use.spec.set_immediate(yes_or_no(use)); }},
+    {"-o", "PATH", "file or folder for standard output", [](Use use) { use.spec.set_stdout_path(filled(use)); },
+     "stdout path list"},
     {"-p", "PRIORITY", "from -1023 to 1024; higher starts first",
      [](Use use) {
        use.spec.set_priority(whole_number(use.value(), "priority", limits::min_priority, limits::max_priority));
-     }},
+     },
+     "priority"},
     {"-P", "PROJECT", "the project that it counts against",
-     [](Use use) { use.spec.mutable_needs()->set_project(filled(use)); }},
-    {"-pe", "NAME SLOTS", "several slots for each task: -pe smp 4, or a range", request_slots},
-    {"-q", "QUEUE[@HOST],...", "the queues that may run it", request_queues},
-    {"-r", "y|n", "the job may be run again if its host fails",
-     [](Use use) { use.spec.set_rerunnable(yes_or_no(use)); }},
-    {"-S", "SHELL", "the program that runs the script", [](Use use) { use.spec.set_shell(filled(use)); }},
+     [](Use use) { use.spec.mutable_needs()->set_project(filled(use)); }, "project"},
+    {"-pe", "NAME SLOTS", "several slots for each task: -pe smp 4, or a range", request_slots, "parallel environment"},
+    {"-pty", "y|n", "run it on a terminal", [](Use use) { use.draft.terminal = yes_or_no(use); }, "", true},
+    {"-q", "QUEUE[@HOST],...", "the queues that may run it", request_queues, "hard queue list"},
+    {"-r", "y|n", "the job may be run again if it is preempted or lost",
+     [](Use use) { use.spec.set_rerunnable(yes_or_no(use)); }, "restart behaviour"},
+    {"-R", "y|n", "accepted; a job that waits always gets a reservation", [](Use use) { yes_or_no(use); }},
+    {"-S", "SHELL", "the program that runs the script", [](Use use) { use.spec.set_shell(filled(use)); }, "shell list"},
+    {"-sc", "NAME[=VALUE],...", "replace the job's context",
+     [](Use use) { use.spec.clear_context(), add_context(use); }, "context"},
     {"-shell", "y|n", "with -b y: whether a shell reads the command",
      [](Use use) { use.spec.set_without_shell(!yes_or_no(use)); }},
+    {"-soft", "", "the -l and -q that follow are only wishes", [](Use use) { use.draft.soft = true; }},
     {"-sync", "y|n", "wait for the job, and exit with its status", [](Use use) { use.draft.sync = yes_or_no(use); }},
     {"-t", "FIRST-LAST[:STEP]", "an array of tasks",
      [](Use use) { *use.spec.mutable_array() = parse_task_range(use.value()); }},
     {"-tc", "COUNT", "run at most this many of its tasks at once",
-     [](Use use) { use.spec.set_max_running(whole_number(use.value(), "task count", 0U, limits::task_number)); }},
+     [](Use use) { use.spec.set_max_running(whole_number(use.value(), "task count", 0U, limits::task_number)); },
+     "task concurrency"},
     {"-terse", "", "print only the job's id", [](Use use) { use.draft.terse = true; }},
-    {"-v", "NAME[=VALUE],...", "set or pass on variables", set_variables},
-    {"-V", "", "pass on the whole environment", [](Use use) { use.draft.export_all = true; }},
-    {"-wd", "FOLDER", "run in this directory", set_directory},
+    {"-v", "NAME[=VALUE],...", "set or pass on variables", set_variables, "environment"},
+    {"-V", "", "pass on the whole environment", [](Use use) { use.draft.export_all = true; }, "environment"},
+    {"-verbose", "", "accepted", changes_nothing, "", true},
+    {"-verify", "", "describe the job, and queue nothing", [](Use use) { use.draft.describe_only = true; }},
+    {"-w", "e|w|n|v|p", "e: refuse it if it could never run; v, p: only say whether it could", set_validation},
+    {"-wd", "FOLDER", "run in this directory", set_directory, "working directory"},
     {"--after-fail", "JOBS", "run once these jobs have ended, if one of them failed",
      [](Use use) { add_jobs(use, *use.spec.mutable_after_fail()); }},
     {"--after-ok", "JOBS", "run once these jobs have all succeeded",
      [](Use use) { add_jobs(use, *use.spec.mutable_after_ok()); }},
-    {"--dir", "FOLDER", "",
-     [](Use use) {
-       // Or a script from elsewhere could send the submitter's environment to a socket of its choosing.
-       if (!use.place.empty()) throw InputError("it can be given only on the command line");
-       use.draft.cluster = filled(use);
-     }},
+    {"--dir", "FOLDER", "", set_cluster},
     {"--help", "", "", [](Use use) { use.draft.help = true; }},
     {"--json", "", "", [](Use use) { use.draft.json = true; }},
     {"--retries", "COUNT", "run a failed task again, up to this many times",
-     [](Use use) { use.spec.set_retries(whole_number(use.value(), "count of retries", 0U, limits::retries)); }},
+     [](Use use) { use.spec.set_retries(whole_number(use.value(), "count of retries", 0U, limits::retries)); },
+     "retries"},
 });
 
 }  // namespace
@@ -218,11 +290,17 @@ const SubmitOption* find_submit_option(std::string_view name) {
   return found == table.end() ? nullptr : found;
 }
 
-bool is_unsupported_option(std::string_view name) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"-ac", "-ar",      "-binding", "-c",   "-ckpt", "-dc", "-hold_jid_ad", "-js",   "-jsv",    "-m",
-       "-M",  "-masterq", "-notify",  "-now", "-pty",  "-R",  "-sc",          "-soft", "-verify", "-w"});
-  return std::ranges::find(names, name) != names.end();
+std::optional<std::string_view> why_unsupported(std::string_view name) {
+  using Entry = std::pair<std::string_view, std::string_view>;
+  constexpr auto reasons = std::to_array<Entry>({{"-ar", "there are no advance reservations"},
+                                                 {"-c", "checkpointing is set for each queue in the policy file"},
+                                                 {"-ckpt", "checkpointing is set for each queue in the policy file"},
+                                                 {"-he", "a job in error always stays so until qmod -cj"},
+                                                 {"-jsv", "there are no submission verifiers"},
+                                                 {"-masterq", "use -q"},
+                                                 {"-ot", "there are no tickets; use -p, or nightjar expedite"}});
+  const auto* found = std::ranges::find(reasons, name, &Entry::first);
+  return found == reasons.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace nightjar

@@ -22,6 +22,7 @@ struct SubmitContext {
   std::vector<std::string_view> environment;  // NAME=VALUE.
   std::uint32_t umask = 022;
   Time now;
+  std::string site_defaults;  // The policy's default_request, which is the weakest of all.
   // Files of default options, weakest first. Those that do not exist are passed over.
   std::vector<std::string> default_files;
   // Reads a file, or standard input if the path is empty. Gives nothing if it does not exist; may throw.
@@ -43,6 +44,14 @@ struct Draft {
   bool sync = false;
   bool json = false;
   bool help = false;
+  bool describe_only = false;
+  char validation = 'n';  // -w
+  bool soft = false;      // Whether -l and -q are wishes just now.
+
+  // For qrsh.
+  std::optional<bool> terminal;
+  bool inherit = false;
+  bool without_input = false;
 
   // Where each option was last given ("job.sh:3"), by InputError's subject; empty for the command line.
   std::map<std::string, std::string> places;
@@ -64,13 +73,15 @@ struct SubmitOption {
   std::string_view value_names;     // One word for each value that it takes.
   std::string_view help;            // Empty for those that every command has.
   void (*apply)(const OptionUse&);  // Throws InputError. Null for those that act on the list of options itself.
+  std::string_view alters;          // What qalter calls it. Empty if it cannot be changed.
+  bool only_for_qrsh = false;
 
   [[nodiscard]] std::size_t arity() const;
 };
 
 [[nodiscard]] std::span<const SubmitOption> submit_options();
 [[nodiscard]] const SubmitOption* find_submit_option(std::string_view name);
-// Whether Grid Engine's qsub has an option that the table lacks.
-[[nodiscard]] bool is_unsupported_option(std::string_view name);
+// For an option of Grid Engine's that the table lacks: why, or what to do instead.
+[[nodiscard]] std::optional<std::string_view> why_unsupported(std::string_view name);
 
 }  // namespace nightjar

@@ -137,6 +137,21 @@ TaskSet ArrayShape::select(const TaskRange& range) const {
   return picked;
 }
 
+TaskSet ArrayShape::overlapping(const ArrayShape& other, const TaskSet& tasks) const {
+  TaskSet found;
+  for (const auto [first, last] : tasks.runs()) {
+    const Position from = position_of(std::max(first_, other.number_at(first)));
+    const Position to = std::min(size_ - 1, position_of(std::max(first_, other.number_at(last) + other.step_ - 1)));
+    if (from > to) continue;
+    if (!found.empty() && from <= found.runs_.back().last + 1) {
+      found.runs_.back().last = to;
+    } else {
+      found.runs_.push_back({from, to});
+    }
+  }
+  return found;
+}
+
 std::string ArrayShape::format(const TaskSet& tasks) const {
   std::string out;
   if (!is_array_) return out;
@@ -167,6 +182,14 @@ TaskRange parse_task_range(std::string_view text) {
   range.set_step(number(step));
   validate(range);
   return range;
+}
+
+std::vector<TaskRange> parse_task_list(std::string_view text) {
+  std::vector<TaskRange> ranges;
+  for (const auto item : split(text, ',')) {
+    if (!item.empty()) ranges.push_back(parse_task_range(item));
+  }
+  return ranges;
 }
 
 void validate(const TaskRange& range) {

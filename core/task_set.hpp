@@ -45,6 +45,8 @@ class TaskSet {
   bool operator==(const TaskSet&) const = default;
 
  private:
+  friend class ArrayShape;
+
   [[nodiscard]] std::size_t first_run_reaching(Position position) const;
 
   std::vector<Run> runs_;  // Ascending, with gaps between them.
@@ -63,6 +65,8 @@ class ArrayShape {
   [[nodiscard]] Position position_of(TaskNumber task) const { return (task - first_) / step_; }
   // Those of this array's tasks that are in `range`. Throws InputError if they are too scattered.
   [[nodiscard]] TaskSet select(const TaskRange& range) const;
+  // This array's tasks that share any number with those tasks of another, where a task stands for its whole step.
+  [[nodiscard]] TaskSet overlapping(const ArrayShape& other, const TaskSet& tasks) const;
   // As qstat prints them: "1,4-9:1". Empty unless this is an array.
   [[nodiscard]] std::string format(const TaskSet& tasks) const;
 
@@ -76,6 +80,8 @@ class ArrayShape {
 // N, FIRST-LAST[:STEP] or FIRST:LAST. These two throw InputError.
 [[nodiscard]] TaskRange parse_task_range(std::string_view text);
 void validate(const TaskRange& range);
+// Reads what ArrayShape::format wrote.
+[[nodiscard]] std::vector<TaskRange> parse_task_list(std::string_view text);
 [[nodiscard]] std::string format_task_range(const TaskRange& range);
 
 }  // namespace nightjar

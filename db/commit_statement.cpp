@@ -154,14 +154,16 @@ void add_policy_state(Builder& builder, const Changes& changes) {
     rows.add(policy.version(), policy.applied_us(), Binary{policy.applied_by()}, Binary{policy.origin()},
              Binary{policy.text()}, policy.has_restores() ? std::optional(policy.restores()) : std::nullopt);
   };
-  const auto add_window = [](RowArray& rows, const auto& entry) {
+  const auto add_named = [](RowArray& rows, const auto& entry) {
     rows.add(entry.first, Binary{entry.second.SerializeAsString()});
   };
   const auto add_usage = [](RowArray& rows, const UsageRecord& usage) {
     rows.add(usage.is_project(), Binary{usage.name()}, Binary{usage.SerializeAsString()});
   };
   builder.insert("policy_versions", rows_of(changes.policies, add_version));
-  builder.insert("windows", rows_of(changes.windows, add_window),
+  builder.insert("queue_switches", rows_of(changes.switches, add_named),
+                 "ON CONFLICT (name) DO UPDATE SET record = excluded.record");
+  builder.insert("windows", rows_of(changes.windows, add_named),
                  "ON CONFLICT (name) DO UPDATE SET record = excluded.record");
   builder.insert("usage", rows_of(changes.usage, add_usage),
                  "ON CONFLICT (is_project, name) DO UPDATE SET record = excluded.record");

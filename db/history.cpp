@@ -58,6 +58,12 @@ void add_attempts(Session& session, JobId job, const JobSelector& selector, Atte
   const TaskNumber first = selector.has_tasks() ? selector.tasks().first() : 1;
   const TaskNumber last = selector.has_tasks() ? selector.tasks().last() : limits::task_number;
   if (after.job != job) after = {job, 0, 0};
+  if (after.task == 0 && first > 1) {
+    const auto covering = session.run(
+        "SELECT least(min(task), $2) - 1 FROM attempts WHERE job = $1 AND last_task > task AND last_task >= $2",
+        {std::to_string(raw(job)), std::to_string(first)});
+    after = {job, covering[0][0].as<TaskNumber>(), INT32_MAX};
+  }
   const auto rows = session.run(
       "SELECT job, task, attempt, last_task, host, queue, slots, decisive, ending, exit_status, signal, cause,"
       " started_us, ended_us, usage, deleted_by FROM attempts WHERE job = $1 AND (job, task, attempt) > ($1, $2, $3)"
@@ -92,7 +98,8 @@ std::vector<JobSummary> History::results(const std::vector<JobId>& jobs) {
 
 std::vector<JobRecord> History::records(const std::vector<JobId>& jobs) {
   std::vector<JobRecord> found;
-  for (const auto& row : session_->run("SELECT record FROM jobs WHERE id = ANY($1::bigint[])", {id_array(jobs)})) {
+  for (const auto& row :
+       session_->run("SELECT record FROM jobs WHERE id = ANY($1::bigint[]) ORDER BY id", {id_array(jobs)})) {
     found.push_back(message_of<JobRecord>(row[0]));
   }
   return found;
@@ -141,6 +148,17 @@ JobId History::first_job_since(Time time) {
     rows[0][0].as<std::int64_t>() < micros(time) ? low = middle + 1 : high = middle;
   }
   return JobId{low};
+}
+
+std::vector<JobId> History::recently_finished(Time since) {
+  std::vector<JobId> jobs;
+  for (const auto& row :
+       session_->run("(SELECT job FROM job_results WHERE ended_us >= $1 ORDER BY ended_us DESC LIMIT 100000)"
+                     " UNION (SELECT job FROM job_results ORDER BY ended_us DESC LIMIT 100) ORDER BY job",
+                     {std::to_string(micros(since))})) {
+    jobs.push_back(JobId{row[0].as<std::uint64_t>()});
+  }
+  return jobs;
 }
 
 std::vector<PolicyVersion> History::policy_history() {

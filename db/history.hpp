@@ -33,6 +33,9 @@ class History {
   // The first job that was submitted at or after this time, or else one that is yet to come.
   [[nodiscard]] JobId first_job_since(Time time);
 
+  // The jobs that ended since then, or else the last hundred; oldest first.
+  [[nodiscard]] std::vector<JobId> recently_finished(Time since);
+
   // Newest first, and without their text.
   [[nodiscard]] std::vector<PolicyVersion> policy_history();
   [[nodiscard]] std::optional<PolicyVersion> policy(std::uint32_t version);

@@ -65,6 +65,7 @@ Snapshot Store::load() {
   snapshot.live_attempts = records_of<LiveAttempt>(session, "live_attempts");
   snapshot.hosts = records_of<HostFacts>(session, "hosts ORDER BY name");
   snapshot.windows = records_of<WindowState>(session, "windows");
+  snapshot.switches = records_of<QueueSwitches>(session, "queue_switches");
   snapshot.usage = records_of<UsageRecord>(session, "usage");
   for (const auto& row : session.run_once("SELECT * FROM policy_versions ORDER BY version DESC LIMIT 1")) {
     snapshot.policy = policy_version_of(row);

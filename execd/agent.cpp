@@ -39,6 +39,7 @@ void Agent::steer(const LiveAttempt& attempt) {
   if (holding == holdings_.end() || holding->second.outcome) return;
   shepherd::Instruction instruction;
   instruction.mutable_steer()->set_frozen(is_frozen(attempt));
+  instruction.mutable_steer()->set_runtime_limit_us(attempt.runtime_limit_us());
   if (attempt.has_stop()) *instruction.mutable_steer()->mutable_stop() = attempt.stop();
   actions_.instruct(holding->second.shepherd, instruction);
 }

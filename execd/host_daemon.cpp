@@ -13,6 +13,7 @@
 #include "wire/client.pb.h"
 #include "wire/daemon.hpp"
 #include "wire/spawn.hpp"
+#include "wire/trust.hpp"
 #include "wire/unix_socket.hpp"
 
 namespace nightjar {
@@ -20,6 +21,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Duration between_load_reports = 15s;
 constexpr Duration surplus_shepherds_last = 60s;
 
 }  // namespace
@@ -34,6 +36,13 @@ HostDaemon::HostDaemon(EventLoop& loop, ClusterFolder folder, Settings settings)
       trim_pool_(loop.timer([this] {
         trim_is_set_ = false;
         if (agent_.idle_shepherds() > 1) agent_.keep_idle(1);
+      })),
+      report_load_(loop.timer([this] {
+        if (!schedd_) return;
+        wire::Reports reports;
+        *reports.mutable_load() = measure_load();
+        schedd_->send(reports);
+        report_load_->set(between_load_reports);
       })) {
   if (const auto own = own_writable_cgroup()) cgroups_ = formatted("{}/nightjar-{}", *own, random_name());
   log_info(cgroups_.empty() ? "no cgroup is writable, so tasks are followed by their ancestry"
@@ -91,7 +100,9 @@ void HostDaemon::connect() {
   wire::Request request;
   *request.mutable_hello()->mutable_facts() = facts_;
   for (AttemptReport& known : agent_.known_attempts()) *request.mutable_hello()->add_attempts() = std::move(known);
+  *request.mutable_hello()->mutable_load() = measure_load();
   schedd_->send(request);
+  report_load_->set(between_load_reports);
 }
 
 void HostDaemon::reconnect_later() {
@@ -123,6 +134,11 @@ void HostDaemon::launch(const JobToRun& job, const LiveAttempt& attempt) {
   }
   shepherd::Instruction instruction;
   *instruction.mutable_launch() = plan_launch(job, attempt, *account, site_);
+  for (const std::string& hook : {instruction.launch().prolog(), instruction.launch().epilog()}) {
+    if (const auto fault = hook.empty() ? std::nullopt : why_untrusted(hook, geteuid())) {
+      return agent_.fail_to_launch(key_of(attempt.id()), make_outcome(HOST_FAULT, *fault, wall_clock()));
+    }
+  }
   agent_.launch(instruction, wall_clock());
 }
 

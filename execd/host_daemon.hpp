@@ -50,6 +50,7 @@ class HostDaemon final : private Agent::Actions {
   Duration reconnect_delay_{};
   std::unique_ptr<Timer> reconnect_;
   std::unique_ptr<Timer> trim_pool_;
+  std::unique_ptr<Timer> report_load_;
   bool trim_is_set_ = false;
 };
 

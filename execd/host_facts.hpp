@@ -7,4 +7,6 @@ namespace nightjar {
 
 [[nodiscard]] HostFacts gather_host_facts(const ClusterFolder& folder, const Settings& settings);
 
+[[nodiscard]] HostLoad measure_load();
+
 }  // namespace nightjar

@@ -1,5 +1,7 @@
 #include "execd/launch_plan.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -9,6 +11,7 @@
 #include "core/resources.hpp"
 #include "core/script.hpp"
 #include "core/text.hpp"
+#include "wire/cluster_folder.hpp"
 
 namespace nightjar {
 namespace {
@@ -38,6 +41,50 @@ void plan_command(const JobToRun& job, shepherd::Launch& launch) {
     launch.set_script(job.script);
     *launch.mutable_arguments() = spec.arguments();
   }
+}
+
+// A shell reads the profile itself, so that functions such as `module` reach the script. Anything else starts from one.
+void start_from_login_shell(shepherd::Launch& launch) {
+  static const std::set<std::string> shells{"sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh"};
+  std::vector<std::string> program(launch.program().begin(), launch.program().end());
+  if (program.size() == 2 && program[0].ends_with("/env") && shells.contains(program[1]))
+    program.erase(program.begin());
+  if (!shells.contains(program[0].substr(program[0].rfind('/') + 1))) {
+    program.insert(program.begin(), {default_shell, "-c", R"(exec "$@")", "bash"});
+  }
+  launch.mutable_program()->Assign(program.begin(), program.end());
+  launch.set_login(true);
+}
+
+void plan_process_limits(const Needs& needs, std::uint32_t slots, shepherd::Launch& launch) {
+  struct Kind {
+    std::string name;
+    int resource;
+    bool for_each_slot;
+  };
+  static const std::array<Kind, 6> kinds{{{"cpu", RLIMIT_CPU, true},
+                                          {"vmem", RLIMIT_AS, true},
+                                          {"data", RLIMIT_DATA, true},
+                                          {"stack", RLIMIT_STACK, false},
+                                          {"core", RLIMIT_CORE, false},
+                                          {"fsize", RLIMIT_FSIZE, false}}};
+  if (needs.resources().empty()) return;
+  std::map<std::string, double> asked;
+  for (const ResourceRequest& request : needs.resources()) asked[request.name()] = amount_of(request).value_or(-1);
+  for (const auto& [name, resource, for_each_slot] : kinds) {
+    if (!asked.contains("h_" + name) && !asked.contains("s_" + name)) continue;
+    const auto limit = [&, each = for_each_slot, kind = resource](const std::string& key) {
+      const auto found = asked.find(key);
+      if (found == asked.end() || found->second < 0 || (found->second == 0 && kind != RLIMIT_CORE))
+        return RLIM_INFINITY;
+      return static_cast<rlim_t>(for_slots(static_cast<Bytes>(found->second), each ? slots : 1));
+    };
+    shepherd::ProcessLimit& planned = *launch.add_process_limits();
+    planned.set_resource(static_cast<std::uint32_t>(resource));
+    planned.set_hard(limit("h_" + name));
+    planned.set_soft(std::min(planned.hard(), limit("s_" + name)));
+  }
+  if (asked["s_rt"] > 0) launch.set_soft_runtime_limit_us(static_cast<std::int64_t>(asked["s_rt"] * 1e6));
 }
 
 void plan_files(const TaskPlace& place, shepherd::Launch& launch) {
@@ -71,7 +118,8 @@ void add_job_variables(Variables& variables, const JobRecord& job, const LiveAtt
   variables["RESTARTED"] = attempt.restarted() ? "1" : "0";
   variables["NSLOTS"] = std::to_string(slots_of(attempt));
   variables["NHOSTS"] = variables["NQUEUES"] = std::to_string(attempt.shares_size());
-  variables["ENVIRONMENT"] = "BATCH";
+  variables["ENVIRONMENT"] = spec.has_session() ? "INTERACTIVE" : "BATCH";
+  variables["SGE_CLUSTER_NAME"] = "nightjar";
   variables["ARC"] = variables["SGE_ARCH"] = site.arch;
   variables["SGE_ACCOUNT"] = spec.account().empty() ? "sge" : spec.account();
   variables["SGE_TASK_ID"] = of_array(attempt.id().task());
@@ -83,9 +131,7 @@ void add_job_variables(Variables& variables, const JobRecord& job, const LiveAtt
   variables["SGE_CELL"] = "default";
   variables["SGE_BINARY_PATH"] = site.program_folder;
   variables.erase("PE");
-  if (const std::string& asked = spec.needs().parallel_environment(); !asked.empty()) {
-    variables["PE"] = matches(asked, "smp") ? "smp" : "mpi";
-  }
+  if (!spec.needs().parallel_environment().empty()) variables["PE"] = spec.needs().parallel_environment();
 }
 
 void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Account& account, const HostSite& site,
@@ -135,6 +181,18 @@ shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, co
   launch.set_umask(spec.umask());
 
   plan_command(job, launch);
+  if (spec.session().login()) {
+    launch.clear_arguments();
+    launch.set_program(0, account.shell.empty() ? default_shell : account.shell);
+    launch.set_login(true);
+  } else if (attempt.login_shell()) {
+    start_from_login_shell(launch);
+  }
+  if (spec.has_session()) launch.set_session('@' + spec.session().socket().substr(0, 100));
+  launch.set_terminal(spec.session().terminal());
+  const std::string hooks = ClusterFolder(site.cluster_folder).hooks();
+  if (!attempt.prolog().empty()) launch.set_prolog(path_from(hooks, attempt.prolog()));
+  if (!attempt.epilog().empty()) launch.set_epilog(path_from(hooks, attempt.epilog()));
   plan_files({job.record, attempt.id().task(), site.host, account.home}, launch);
   if (attempt.checkpoints()) {
     const std::string task = spec.has_array() ? formatted(".{}", attempt.id().task()) : "";
@@ -154,6 +212,8 @@ shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, co
   launch.set_runtime_limit_us(attempt.runtime_limit_us());
   launch.set_resident_limit_bytes(static_cast<std::uint64_t>(for_slots(demand.resident_limit, slots)));
   launch.set_address_space_limit_bytes(static_cast<std::uint64_t>(for_slots(demand.address_space_limit, slots)));
+  launch.set_notice_us(attempt.notice_us());
+  plan_process_limits(spec.needs(), slots, launch);
   return launch;
 }
 

@@ -18,6 +18,32 @@ excludes. A list of one needs no brackets.
 *timezone*: _ZONE_
 	Such as Europe/London. By default, the scheduler's own.
 
+*default_request*: _OPTIONS_
+	Options of *qsub*(1) for every job, weaker than all others.
+
+*first_job_id*: _N_
+	Ids go on from here, if they are not past it.
+
+*parallel_environments*: {_NAME_: {*allocation*: pe_slots | fill_up | round_robin}, ...}
+	The names that *-pe* takes; by default smp and mpi. All of a task's slots
+	are on one host, whatever the allocation.
+
+These four may also be given in a queue.
+
+*prolog*: _NAME_ | none, *epilog*: _NAME_ | none
+	Programs in the cluster's hooks/ folder, run before and after each task as
+	its user, with its variables and files. They and the folder must be writable
+	only by the cluster's owner or root; else the host is set aside. A prolog
+	that fails parks the task in Eqw. The epilog runs after a kill too, for up
+	to 10 minutes, and its status is ignored.
+
+*login_shell*: false | true
+	Start jobs from a login shell, which reads the profiles that define
+	*module*.
+
+*notify*: _TIME_
+	How long before a kill a job with *-notify* is warned; 1m by default.
+
 # windows
 
 Each is open while any of its parts is. One with no times is closed until

@@ -49,6 +49,11 @@ anything here.
 *nightjar policy rollback* [*--dry-run*] [_VERSION_]
 	Applies an earlier version again. Repeating it goes further back.
 
+*nightjar policy import* [*--qconf* _PROGRAM_] [_FILE_]
+	Reads the running Grid Engine cell of the present environment, and writes a
+	policy to a new _FILE_ or to standard output. What it cannot carry over is
+	listed at the top of the file and on standard error.
+
 *nightjar window open* _NAME_ [*--for* _TIME_], *nightjar window close* _NAME_ [*--for* _TIME_]
 	Override a window until its next scheduled change, or for _TIME_. They
 	print nothing, and are safe to repeat.
@@ -103,4 +108,5 @@ database that is away. A request that they repeat counts once.
 
 # SEE ALSO
 
-*nightjar-policy*(5), *qsub*(1), *qstat*(1), *qdel*(1), *qhold*(1), *qrls*(1), *qmod*(1), *qacct*(1)
+*nightjar-policy*(5), *qsub*(1), *qstat*(1), *qdel*(1), *qhold*(1), *qrls*(1), *qmod*(1),
+*qalter*(1), *qresub*(1), *qacct*(1), *qhost*(1), *qselect*(1), *qquota*(1), *qconf*(1), *qrsh*(1), *qlogin*(1)

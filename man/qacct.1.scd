@@ -6,11 +6,12 @@ qacct - show how jobs ended and what they used
 
 # SYNOPSIS
 
-*qacct* *-j* [_JOB_] [*-t* _TASKS_] [*-o* _USER_]
+*qacct* [*-j* [_JOB_]] [_OPTION_...]
 
 # DESCRIPTION
 
-Prints a record for each finished attempt, in order of job and task. Tasks that
+Without *-j*, sums the usage of finished attempts. With it, prints a record for
+each, in order of job and task. Tasks that
 ended while they waited share one record, whose *taskid* is a range. The *cause*
 line says in words how it ended. A task with no exit status of its own shows
 255. The exit status is 1 if there is no record.
@@ -21,6 +22,8 @@ line says in words how it ended. A task with no exit status of its own shows
 :  It exited by itself
 |  1
 :  It never started
+|  8
+:  Its prolog failed
 |  25, 30
 :  It exited with 99, or with 100
 |  26, 27, 28
@@ -38,8 +41,16 @@ line says in words how it ended. A task with no exit status of its own shows
 *-t* _FIRST_[-_LAST_[:_STEP_]]
 	Only these tasks.
 
-*-o* _USER_
-	Only this user's jobs.
+*-d* _DAYS_, *-b* _TIME_, *-e* _TIME_, *-E*
+	Only tasks started in the last days, since a time, or until one. With *-E*
+	they go by their end.
+
+*-l* _NAME_=_VALUE_,...
+	Only jobs that requested these.
+
+*-o*, *-g*, *-h*, *-q*, *-P*, *-A*, *-D*, *-pe*, *-slots* [_VALUE_]
+	Sum by user, group, host, queue, project, account, department, parallel
+	environment or slots. With a value, keep only that.
 
 *--dir* _FOLDER_, *--json*, *-help*, *--help*
 	As for every command; see *nightjar*(1).

@@ -2,35 +2,51 @@ qmod(1) "Nightjar"
 
 # NAME
 
-qmod - clear the error state of jobs
+qmod - suspend, requeue or clear jobs, and switch queues
 
 # SYNOPSIS
 
-*qmod* *-cj* [*-u* _USERS_] [_JOB_ [*-t* _TASKS_]]...
+*qmod* [*-f*] _OPTION_ _LIST_...
 
 # DESCRIPTION
 
-A task that could not start, or exited with 100, is parked in the state Eqw.
-*nightjar why* gives the cause.
+A job is an id, ID.TASKS, or a name or pattern of your own jobs. Only its owner or
+an administrator may act on it. A queue is QUEUE or QUEUE@HOST, as patterns, and
+only an administrator may act on it. A queue's state lasts across restarts.
 
-_JOB_ is an id, ID.TASKS, or a name or pattern of your own jobs. Only a job's
-owner or an administrator may act on it. Messages about jobs go to standard
-output, and the exit status is 1 if one could not be acted on.
+Messages go to standard output, and the exit status is 1 if something could not
+be acted on.
 
 # OPTIONS
 
-*-cj*
-	Let the parked tasks be tried again.
+*-sj* _JOBS_, *-usj* _JOBS_
+	Suspend running tasks, which keep their slots; let them go on.
 
-*-t* _FIRST_[-_LAST_[:_STEP_]]
-	Only these tasks of the job before it.
+*-rj* _JOBS_
+	Requeue running tasks that may be rerun. With *-f*, others too.
 
-*-u* _USERS_
-	Names mean these users' jobs. With no _JOB_, all of their jobs.
+*-cj* _JOBS_
+	Try again the tasks that are parked in the state Eqw, because they could
+	not start or exited with 100. *nightjar why* gives the cause.
+
+*-d* _QUEUES_, *-e* _QUEUES_
+	Start nothing more there; start tasks again.
+
+*-sq* _QUEUES_, *-usq* _QUEUES_
+	Suspend all that runs there, and start nothing; let it go on.
+
+*-rq* _QUEUES_
+	Requeue all there that may be rerun.
+
+*-cq* _QUEUES_
+	Try a host that was set aside again now.
+
+*-s*, *-us*, *-r*, *-c*
+	For a job id as *-sj* and so on, and for anything else as *-sq* and so on.
 
 *--dir* _FOLDER_, *--json*, *-help*, *--help*
 	As for every command; see *nightjar*(1).
 
 # SEE ALSO
 
-*qstat*(1), *qsub*(1)
+*qstat*(1), *qalter*(1)

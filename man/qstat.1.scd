@@ -2,11 +2,11 @@ qstat(1) "Nightjar"
 
 # NAME
 
-qstat - show unfinished jobs
+qstat - show jobs and queues
 
 # SYNOPSIS
 
-*qstat* [*-u* _USERS_ | *-j* _JOBS_]
+*qstat* [_OPTION_...]
 
 # DESCRIPTION
 
@@ -26,10 +26,15 @@ record is in *qacct*(1).
 :  Waiting to run again
 |  r
 :  Running; Rr on a rerun, hr if held meanwhile
+|  s
+:  Suspended by *qmod -sj*
 |  S
-:  Suspended by preemption, a window or a quantum
+:  Suspended by preemption, a window, a quantum or *qmod -sq*
 |  dr
 :  Being deleted
+
+A queue on a host is d if it is disabled, s if suspended, D or C if its window
+is closed (C if that evicts), au if the host is away, and E if the host is set aside.
 
 # OPTIONS
 
@@ -40,6 +45,28 @@ record is in *qacct*(1).
 	All about these jobs, by id, name or pattern, with why they wait. Another
 	user's command, arguments and environment are left out. The exit status
 	is 1 if none of them is unfinished.
+
+*-s* _LETTERS_
+	Only p(ending), r(unning), s(uspended) or h(eld) jobs; hu, hj, hd and ha
+	choose one kind of hold. z lists finished jobs from history: those of the
+	last 10 minutes, and at least the last 100.
+
+*-f*, *-F* [_RESOURCES_], *-ne*
+	List by queue and host; with what is left of resources; without empty
+	queues.
+
+*-g* c|d|t, *-t*
+	A summary of the queues; a line for each task; a line for each slot.
+
+*-r*, *-ext*, *-urg*, *-pri*
+	Add full names and requests; the project; the deadline; the priority as it
+	was given. Columns for tickets and usage hold no figures.
+
+*-q*, *-l*, *-pe*, *-U*, *-qs*
+	Choose queues, and so jobs, as in *qselect*(1).
+
+*-xml*
+	Print Grid Engine's XML.
 
 *--dir* _FOLDER_, *--json*, *-help*, *--help*
 	As for every command; see *nightjar*(1).

@@ -14,8 +14,8 @@ Copies _SCRIPT_, or standard input, and queues it. When *qsub* succeeds, the job
 is on disk in the database. The script runs under *-S* if given, else under its
 \#! line, else under bash.
 
-Options come from ~/.sge_request, then ./.sge_request, then the script's lines
-that start with #$, then the command line. The last wins, except that *-l* and
+Options come from the policy's *default_request*, then ~/.sge_request, then
+./.sge_request, then the script's lines that start with #$, then the command line. The last wins, except that *-l* and
 *-v* merge by name and lists of jobs add up. Words after _SCRIPT_ are its
 arguments.
 
@@ -39,6 +39,9 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 
 *-A* _ACCOUNT_
 	A label for accounting.
+
+*-ac*, *-sc* _NAME_[=_VALUE_],...; *-dc* _NAME_,...
+	Add to, replace, or remove from the notes that *qstat -j* shows as context.
 
 *-t* _FIRST_[-_LAST_[:_STEP_]]
 	An array. Each task has its number in SGE_TASK_ID.
@@ -71,14 +74,15 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 	Request resources. *h_rt* limits run time: 90 (seconds), 1:30:00 or 90m.
 	*mem_free* books memory for each slot; *h_rss* also kills above it, and
 	*h_vmem* also limits address space. *arch*, *hostname*, *num_proc*,
-	*mem_total* and *virtual_free* choose hosts.
+	*mem_total* and *virtual_free* choose hosts. *qconf -sc* lists all.
 
-*-hard*
-	Requests must be met, which is always so.
+*-hard*, *-soft*
+	The *-l* and *-q* that follow must be met, or only choose among hosts with
+	room.
 
 *-pe* _NAME_ _SLOTS_
 	Several slots for each task, such as -pe smp 4. A range, such as 2-16,
-	takes the most that is free.
+	takes the most that is free. _NAME_ may be a pattern.
 
 *-q* _QUEUE_[@_HOST_],...
 	The queues that may run it, as patterns; QUEUE@@GROUP names a host group.
@@ -102,6 +106,12 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 *-hold_jid* _JOBS_
 	Wait until these jobs have ended, however. Ids, names or patterns.
 
+*-hold_jid_ad* _JOBS_
+	Each task waits for the same task of these arrays.
+
+*-now* y|n
+	Start at once, or fail.
+
 *--after-ok* _JOBS_
 	Run once these have all succeeded; else end without running.
 
@@ -116,7 +126,26 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 	Whether a task may be run again after it is preempted, or lost with its
 	host. The default is the queue's.
 
+## Notices
+
+*-m* b|e|a|s|n, *-M* _ADDRESS_,...
+	Mail you, or these, when the job begins, ends, aborts or is suspended. An
+	array sends one mail for each event, not for each task.
+
+*-notify*
+	Send SIGUSR2 before a kill, by the queue's *notify* time, and SIGUSR1 a
+	second before a suspension.
+
 ## The command itself
+
+*-w* e|w|n|v|p
+	e refuses a job that could never run. v and p only say whether it could.
+
+*-verify*
+	Describe the job, and queue nothing.
+
+*-R*, *-js*, *-binding*
+	Accepted, without effect.
 
 *-terse*
 	Print only the job's id.
@@ -148,4 +177,4 @@ the state Eqw; see *qmod*(1).
 
 # SEE ALSO
 
-*qstat*(1), *qdel*(1), *qacct*(1), *nightjar*(1)
+*qstat*(1), *qalter*(1), *qdel*(1), *qacct*(1), *nightjar*(1)

@@ -58,6 +58,10 @@ const Amounts& in_force(const Limit& limit, const std::vector<WindowClock>& wind
   return open == limit.during.end() ? limit.most : open->second;
 }
 
+bool counts_against(const Policy& policy, const LimitLedger::Counter& counter, const LimitLedger::Use& use) {
+  return subject_of(policy, policy.limits[counter.first], use) == counter.second;
+}
+
 std::optional<Refusal> beyond_limits(const Policy& policy, const LimitLedger::Use& use) {
   const Appetite& appetite = use.request.appetite;
   for (std::size_t index = 0; index < policy.limits.size(); ++index) {

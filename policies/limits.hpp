@@ -39,6 +39,8 @@ class LimitLedger {
 };
 
 [[nodiscard]] const Amounts& in_force(const Limit& limit, const std::vector<WindowClock>& windows);
+[[nodiscard]] bool counts_against(const Policy& policy, const LimitLedger::Counter& counter,
+                                  const LimitLedger::Use& use);
 // A limit that the request is too large for at all times, even by itself.
 [[nodiscard]] std::optional<Refusal> beyond_limits(const Policy& policy, const LimitLedger::Use& use);
 [[nodiscard]] Refusal limit_refusal(const Policy& policy, const LimitLedger::Headroom& headroom,

@@ -15,7 +15,8 @@ bool is_in_group_named(const Policy& policy, const HostProfile& host, const std:
   return false;
 }
 
-// QUEUE, QUEUE@HOST or QUEUE@@GROUP.
+}  // namespace
+
 bool names_instance(const Policy& policy, const std::string& choice, QueueIndex queue, const HostProfile& host) {
   if (!names_queue(choice, policy.queues[queue].name)) return false;
   const auto at = choice.find('@');
@@ -25,7 +26,10 @@ bool names_instance(const Policy& policy, const std::string& choice, QueueIndex 
                                 : matches_expression(where, host.name());
 }
 
-}  // namespace
+std::size_t wishes_met(const Policy& policy, const Request& request, QueueIndex queue, const HostProfile& host) {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      request.wishes, [&](const Request& wish) { return !unsuitability(policy, wish, queue, host); }));
+}
 
 bool HostProfile::is_in_any(const std::vector<GroupIndex>& wanted) const {
   return std::ranges::any_of(wanted, [this](GroupIndex group) { return groups[group]; });
@@ -80,6 +84,14 @@ Request request_of(const Policy& policy, const std::string& user, const Needs& n
           .set(Amounts::site_at + index, parse_bytes(wanted.value()).value_or(0));
     }
   }
+  const auto add_wish = [&](const auto& fill) {
+    Needs wish;
+    fill(wish);
+    request.wishes.push_back(request_of(policy, user, wish));
+  };
+  for (const ResourceRequest& soft : needs.soft_resources())
+    add_wish([&](Needs& wish) { *wish.add_resources() = soft; });
+  if (!needs.soft_queues().empty()) add_wish([&](Needs& wish) { *wish.mutable_queues() = needs.soft_queues(); });
   return request;
 }
 

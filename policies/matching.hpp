@@ -35,6 +35,7 @@ struct Request {
   Demand demand;
   Appetite appetite;
   std::vector<std::pair<std::size_t, std::string>> site_attributes;
+  std::vector<Request> wishes;  // One for each soft request.
 };
 
 // The needs must be normalised. Throws InputError if they name a resource that the policy lacks.
@@ -42,6 +43,11 @@ struct Request {
 
 // Whether one entry of `-q` names this queue, on whichever host.
 [[nodiscard]] bool names_queue(const std::string& choice, const std::string& queue);
+// QUEUE, QUEUE@HOST or QUEUE@@GROUP.
+[[nodiscard]] bool names_instance(const Policy& policy, const std::string& choice, QueueIndex queue,
+                                  const HostProfile& host);
+[[nodiscard]] std::size_t wishes_met(const Policy& policy, const Request& request, QueueIndex queue,
+                                     const HostProfile& host);
 // Why the host could not run the request in that queue, even if the cluster were empty.
 [[nodiscard]] std::optional<Refusal> unsuitability(const Policy& policy, const Request& request, QueueIndex queue,
                                                    const HostProfile& host);

@@ -44,6 +44,19 @@ struct SiteResource {
 
 enum class Eviction : std::uint8_t { finish, suspend, requeue, checkpoint, kill };
 
+// How tasks are run. A queue inherits these from the top of the file.
+struct Habits {
+  std::string prolog;
+  std::string epilog;
+  bool login_shell = false;
+  Duration notify = std::chrono::minutes(1);
+};
+
+struct ParallelEnvironment {
+  std::string name;
+  std::string allocation;
+};
+
 struct Queue {
   std::string name;
   std::vector<GroupIndex> groups;  // Empty for every host.
@@ -63,8 +76,11 @@ struct Queue {
   Eviction when_preempted = Eviction::suspend;
   int checkpoint_signal = SIGUSR1;
   Duration checkpoint_grace = std::chrono::minutes(1);
-  int tier = 0;  // Above every queue that it preempts.
+  Habits habits;
+  std::optional<Duration> longest_stretch;  // That its schedule lets a task run, if its closing loses work.
+  int tier = 0;                             // Above every queue that it preempts.
 
+  [[nodiscard]] bool closing_loses_work() const { return at_close == Eviction::kill || at_close == Eviction::requeue; }
   [[nodiscard]] bool checkpoints() const {
     return at_close == Eviction::checkpoint || when_preempted == Eviction::checkpoint;
   }
@@ -94,6 +110,9 @@ struct Policy {
   std::vector<Queue> queues{{.name = "all.q"}};
   std::vector<Limit> limits;
   std::vector<std::pair<std::string, Project>> projects;
+  std::vector<ParallelEnvironment> parallel_environments{{"smp", "pe_slots"}, {"mpi", "fill_up"}};
+  std::string default_request;
+  std::uint64_t first_job_id = 1;
   std::map<std::string, double> user_shares;
   Duration half_life = std::chrono::days(7);
   cctz::time_zone zone = cctz::local_time_zone();

@@ -2,6 +2,7 @@
 
 #include "core/limits.hpp"
 #include "core/outcome.hpp"
+#include "core/submission.hpp"
 #include "core/text.hpp"
 #include "policies/yaml_field.hpp"
 
@@ -70,19 +71,41 @@ int signal_named(In field) {
 
 void refuse_donor_key(In field) { field.fail("this version of Nightjar has no donor hosts"); }
 
+Readers habit_readers(Habits& habits) {
+  const auto hook = [](In field) { return lower_case(field.text()) == "none" ? "" : field.name(); };
+  return {{"prolog", [&habits, hook](In field) { habits.prolog = hook(field); }},
+          {"epilog", [&habits, hook](In field) { habits.epilog = hook(field); }},
+          {"login_shell", [&habits](In field) { habits.login_shell = field.boolean(); }},
+          {"notify", [&habits](In field) { habits.notify = field.duration(); }}};
+}
+
 class PolicyReader {
  public:
   explicit PolicyReader(const PluginFinder& plugins) : plugins_(plugins) {}
 
   Policy read(In root) && {
-    root.fields({{"timezone", [this](In field) { read_zone(field); }},
-                 {"windows", each(&PolicyReader::read_window)},
-                 {"groups", each(&PolicyReader::read_group)},
-                 {"resources", each(&PolicyReader::read_resource)},
-                 {"projects", each(&PolicyReader::read_project)},
-                 {"shares", [this](In field) { read_shares(field); }},
-                 {"queues", [this](In field) { read_queues(field); }},
-                 {"limits", [this](In field) { read_limits(field); }}});
+    Readers readers = habit_readers(policy_.queues.front().habits);
+    readers.insert(readers.end(), {{"timezone", [this](In field) { read_zone(field); }},
+                                   {"default_request", [this](In field) { read_default_request(field); }},
+                                   {"first_job_id",
+                                    [this](In field) {
+                                      policy_.first_job_id =
+                                          static_cast<std::uint64_t>(std::max<std::int64_t>(1, field.count()));
+                                    }},
+                                   {"parallel_environments", [this](In field) { read_parallel_environments(field); }},
+                                   {"windows", each(&PolicyReader::read_window)},
+                                   {"groups", each(&PolicyReader::read_group)},
+                                   {"resources", each(&PolicyReader::read_resource)},
+                                   {"projects", each(&PolicyReader::read_project)},
+                                   {"shares", [this](In field) { read_shares(field); }},
+                                   {"queues", [this](In field) { read_queues(field); }},
+                                   {"limits", [this](In field) { read_limits(field); }}});
+    root.fields(readers);
+    if (default_needs_) {
+      std::vector<std::string> warnings;
+      default_needs_->first.read(
+          [&](In) { normalise_resources(default_needs_->second, policy_.resource_kinds(), warnings); });
+    }
     return std::move(policy_);
   }
 
@@ -98,6 +121,27 @@ class PolicyReader {
     if (name.starts_with('/') || name.find_first_of(".:") != std::string::npos ||
         !cctz::load_time_zone(name, &policy_.zone)) {
       field.fail(cited(name) + " is not a time zone, such as Europe/London; `timedatectl list-timezones` lists them");
+    }
+  }
+
+  void read_default_request(In field) {
+    policy_.default_request = field.text();
+    const SubmitContext context{
+        .read = [](const std::string&) -> std::optional<std::string> { throw InputError("-@ cannot be a default"); }};
+    OptionReader options(context);
+    options.read_option_file(policy_.default_request, "default_request");
+    Draft draft;
+    apply_settings(options, context, draft);
+    default_needs_.emplace(field, draft.spec.needs());
+  }
+
+  void read_parallel_environments(In body) {
+    static const std::vector<std::string> rules{"pe_slots", "fill_up", "round_robin"};
+    policy_.parallel_environments.clear();
+    for (const auto& [key, value] : section(body)) {
+      auto& environment = policy_.parallel_environments.emplace_back(ParallelEnvironment{key.name(), rules[0]});
+      value.fields(
+          {{"allocation", [&](In field) { environment.allocation = rules[field.one_of(rules, "allocation")]; }}});
     }
   }
 
@@ -218,8 +262,9 @@ class PolicyReader {
   void read_queues(In body) {
     const auto entries = section(body);
     if (entries.empty()) return;
+    const Habits habits = policy_.queues.front().habits;
     policy_.queues.clear();
-    for (const auto& entry : entries) policy_.queues.push_back({.name = entry.key.name()});
+    for (const auto& entry : entries) policy_.queues.push_back({.name = entry.key.name(), .habits = habits});
     std::vector<std::vector<Field>> preempts(entries.size());
     for (QueueIndex index = 0; index < entries.size(); ++index) {
       read_queue(entries[index].value, policy_.queues[index], preempts[index]);
@@ -229,7 +274,7 @@ class PolicyReader {
     for (QueueIndex index = 0; index < entries.size(); ++index) rank_queue(index, preempts, path, done);
   }
 
-  void read_queue(In body, Queue& queue, std::vector<Field>& preempts) const {
+  void read_queue(In body, Queue& queue, std::vector<Field>& preempts) {
     const auto needs_window = [&](In field) {
       if (!queue.window) field.fail("this has no effect without `window`");
     };
@@ -237,43 +282,54 @@ class PolicyReader {
       field.fields({{"signal", [&](In value) { queue.checkpoint_signal = signal_named(value); }},
                     {"grace", [&](In value) { queue.checkpoint_grace = value.duration(); }}});
     };
-    body.fields({
-        {"groups", [&](In field) { queue.groups = references(some_items(field), names_of(policy_.groups), "group"); }},
-        {"borrow",
-         [&](In field) {
-           queue.borrow = references(field.items(), names_of(policy_.groups), "group");
-           if (queue.groups.empty() && !queue.borrow.empty())
-             field.fail("without `groups`, every host is this queue's own");
-         }},
-        {"users", [&](In field) { queue.users = name_list(field); }},
-        {"projects", [&](In field) { queue.projects = project_list(field); }},
-        {"max_runtime", [&](In field) { queue.max_runtime = field.duration(1s); }},
-        {"order",
-         [&](In field) { queue.order = strategy(field, built_in_orders(), &PluginEntry::make_order, "order"); }},
-        {"place",
-         [&](In field) {
-           queue.place = strategy(field, built_in_placements(), &PluginEntry::make_placement, "placement");
-         }},
-        {"backfill", [&](In field) { queue.backfill = field.boolean(); }},
-        {"quantum",
-         [&](In field) {
-           if (queue.order.name != "time-slice") field.fail("a quantum needs `order: time-slice`");
-           queue.quantum = field.duration(100ms);
-         }},
-        {"window", [&](In field) { queue.window = field.one_of(names_of(policy_.windows), "window"); }},
-        {"at_close",
-         [&](In field) {
-           needs_window(field),
-               queue.at_close = eviction(field, {"finish", "suspend", "requeue", "checkpoint", "kill"});
-         }},
-        {"grace", [&](In field) { needs_window(field), queue.grace = field.duration(); }},
-        {"rerunnable", [&](In field) { queue.rerunnable = field.boolean(); }},
-        {"preempts",
-         [&](In field) { queue.preempts = references(preempts = field.items(), names_of(policy_.queues), "queue"); }},
-        {"when_preempted",
-         [&](In field) { queue.when_preempted = eviction(field, {"suspend", "requeue", "checkpoint"}); }},
-        {"checkpoint", read_checkpoint},
-    });
+    Readers readers = habit_readers(queue.habits);
+    readers.insert(
+        readers.end(),
+        {
+            {"groups",
+             [&](In field) { queue.groups = references(some_items(field), names_of(policy_.groups), "group"); }},
+            {"borrow",
+             [&](In field) {
+               queue.borrow = references(field.items(), names_of(policy_.groups), "group");
+               if (queue.groups.empty() && !queue.borrow.empty())
+                 field.fail("without `groups`, every host is this queue's own");
+             }},
+            {"users", [&](In field) { queue.users = name_list(field); }},
+            {"projects", [&](In field) { queue.projects = project_list(field); }},
+            {"max_runtime", [&](In field) { queue.max_runtime = field.duration(1s); }},
+            {"order",
+             [&](In field) { queue.order = strategy(field, built_in_orders(), &PluginEntry::make_order, "order"); }},
+            {"place",
+             [&](In field) {
+               queue.place = strategy(field, built_in_placements(), &PluginEntry::make_placement, "placement");
+             }},
+            {"backfill", [&](In field) { queue.backfill = field.boolean(); }},
+            {"quantum",
+             [&](In field) {
+               if (queue.order.name != "time-slice") field.fail("a quantum needs `order: time-slice`");
+               queue.quantum = field.duration(100ms);
+             }},
+            {"window", [&](In field) { queue.window = field.one_of(names_of(policy_.windows), "window"); }},
+            {"at_close",
+             [&](In field) {
+               needs_window(field),
+                   queue.at_close = eviction(field, {"finish", "suspend", "requeue", "checkpoint", "kill"});
+             }},
+            {"grace", [&](In field) { needs_window(field), queue.grace = field.duration(); }},
+            {"rerunnable", [&](In field) { queue.rerunnable = field.boolean(); }},
+            {"preempts",
+             [&](In field) {
+               queue.preempts = references(preempts = field.items(), names_of(policy_.queues), "queue");
+             }},
+            {"when_preempted",
+             [&](In field) { queue.when_preempted = eviction(field, {"suspend", "requeue", "checkpoint"}); }},
+            {"checkpoint", read_checkpoint},
+        });
+    body.fields(readers);
+    if (!queue.window || !queue.closing_loses_work()) return;
+    const auto [opening, is_new] = openings_.try_emplace(*queue.window);
+    if (is_new) opening->second = policy_.windows[*queue.window].longest_opening();
+    if (opening->second) queue.longest_stretch = *opening->second + queue.grace;
   }
 
   // Sets the tiers, depth first, which also finds any cycle.
@@ -352,6 +408,8 @@ class PolicyReader {
 
   const PluginFinder& plugins_;
   Policy policy_;
+  std::map<WindowIndex, std::optional<Duration>> openings_;
+  std::optional<std::pair<Field, Needs>> default_needs_;
 };
 
 }  // namespace

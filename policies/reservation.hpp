@@ -22,6 +22,7 @@ struct Reservation {
 };
 
 // Nothing if the appetite would not fit even after every release.
-[[nodiscard]] std::optional<Reservation> reserve(const Appetite& appetite, Amounts free, std::vector<Release> releases);
+[[nodiscard]] std::optional<Reservation> reserve(const Appetite& appetite, const Amounts& free,
+                                                 std::vector<Release> releases);
 
 }  // namespace nightjar

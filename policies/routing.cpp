@@ -75,6 +75,13 @@ std::vector<QueueIndex> route(const Policy& policy, const Request& request,
       return policy.queues[index].max_runtime.value_or(Duration::max());
     });
   }
+  std::ranges::stable_partition(admitting, [&](QueueIndex index) {
+    return std::ranges::any_of(request.wishes, [&](const Request& wish) {
+      return std::ranges::any_of(wish.demand.queues, [&](const std::string& choice) {
+        return names_queue(choice, policy.queues[index].name);
+      });
+    });
+  });
   const auto served = std::ranges::find_if(admitting, has_host);
   return {served != admitting.end() ? *served : admitting.front()};
 }

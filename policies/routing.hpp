@@ -18,6 +18,11 @@ namespace nightjar {
 [[nodiscard]] std::vector<QueueIndex> route(const Policy& policy, const Request& request,
                                             const std::function<bool(QueueIndex)>& has_host);
 
+// Whether the job could only ever be cut off there by the closing of the queue's window.
+[[nodiscard]] inline bool outlasts_window(const Request& request, const Queue& queue) {
+  return queue.longest_stretch && request.demand.runtime > queue.longest_stretch;
+}
+
 // The request's own limit on run time, or else the queue's.
 [[nodiscard]] inline std::optional<Duration> runtime_limit(const Request& request, const Queue& queue) {
   return request.demand.runtime ? request.demand.runtime : queue.max_runtime;

@@ -25,9 +25,6 @@ struct Strategy {
 // Nothing if there is no plugin of that name. Throws InputError if there is one that cannot be used.
 using PluginFinder = std::function<std::optional<PluginEntry>(const std::string& name)>;
 
-// Loads NAME.so from a folder. Both must belong to root or `owner`, and be writable by nobody else.
-[[nodiscard]] PluginFinder plugins_in(std::string folder, std::uint32_t owner);
-
 // These make the strategy such that no exception or NaN from a plugin can reach the engine.
 [[nodiscard]] std::unique_ptr<Order> instantiate(const Strategy<Order>& order);
 [[nodiscard]] std::unique_ptr<Placement> instantiate(const Strategy<Placement>& placement);

@@ -51,6 +51,21 @@ Time Window::next_change(Time after) const {
   return never;
 }
 
+std::optional<Duration> Window::longest_opening() const {
+  constexpr int most_changes = 800;
+  Window regular = *this;
+  regular.holidays.clear();
+  Time at = cctz::convert(cctz::civil_second(2024), zone);
+  const Time end = at + std::chrono::days(2 * 366);
+  std::optional<Duration> longest;
+  for (int changes = 0; changes < most_changes && at < end; ++changes) {
+    const Time next = regular.next_change(at);
+    if (next != never && regular.is_open(at)) longest = std::max(longest.value_or(Duration{}), next - at);
+    at = next;
+  }
+  return longest;
+}
+
 WindowClock::WindowClock(const Window& window, WindowState stored, Time now)
     : window_(&window), state_(std::move(stored)) {
   const bool is_new = state_.name().empty();

@@ -24,6 +24,8 @@ struct Window {
 
   [[nodiscard]] bool is_open(Time at) const;
   [[nodiscard]] Time next_change(Time after) const;
+  // In a typical year, without holidays. Nothing if its schedule never changes.
+  [[nodiscard]] std::optional<Duration> longest_opening() const;
 };
 
 // A window as it stands, overrides included.

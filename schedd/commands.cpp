@@ -38,9 +38,50 @@ FinishedJobs find_finished(History& history, UserId owner, const std::vector<std
 }  // namespace
 
 void Commands::submit(const std::shared_ptr<Client>& client, const std::string& key, wire::Submit request) {
-  admit(client, key,
-        {std::move(*request.mutable_spec()), blob_of(std::move(*request.mutable_script())),
-         blob_of(std::move(*request.mutable_environment()))});
+  if (answer_from_receipt(leader_, client, key)) return;
+  const State& state = leader_.state();
+  wire::Reply reply;
+  if (request.has_site_defaults() && request.site_defaults() != state.policy->default_request) {
+    reply.set_site_defaults(state.policy->default_request);
+    return reply_after_commit(leader_, client, std::move(reply));
+  }
+  if (request.script_of() != 0) {
+    const auto original = state.jobs.find(JobId{request.script_of()});
+    if (original == state.jobs.end() || original->second.owner != client->caller.user()) {
+      throw InputError(formatted("you have no unfinished job {}", request.script_of()));
+    }
+    request.set_script(original->second.payload.script->content);
+  }
+  Submission submission{.spec = std::move(*request.mutable_spec()),
+                        .script = blob_of(std::move(*request.mutable_script())),
+                        .environment = blob_of(std::move(*request.mutable_environment())),
+                        .must_be_runnable = request.must_be_runnable()};
+  if (!request.dry_run()) return admit(client, key, std::move(submission));
+
+  JobDetail& detail = *reply.mutable_descriptions()->add_jobs();
+  if (auto refusal = check_submission(state, client->caller.identity.name(), submission))
+    *detail.mutable_refusal() = *refusal;
+  *detail.mutable_record()->mutable_spec() = std::move(submission.spec);
+  *detail.mutable_record()->mutable_owner() = client->caller.identity;
+  detail.mutable_environment()->ParseFromString(submission.environment.content);
+  detail.set_private_parts(true);
+  reply_after_commit(leader_, client, std::move(reply));
+}
+
+void Commands::alter(const std::shared_ptr<Client>& client, const std::string& key, wire::Alter request) {
+  if (answer_from_receipt(leader_, client, key)) return;
+  const auto environment =
+      request.has_environment() ? std::optional(blob_of(std::move(*request.mutable_environment()))) : std::nullopt;
+  leader_.engine().alter(client->caller, request.alteration(), environment, wall_clock());
+  answer_with_receipt(leader_, client, key, {});
+}
+
+void Commands::switch_queues(const std::shared_ptr<Client>& client, const std::string& key,
+                             const SwitchQueues& request) {
+  if (answer_from_receipt(leader_, client, key)) return;
+  wire::Reply reply;
+  *reply.mutable_switched() = leader_.engine().switch_queues(client->caller, request, wall_clock());
+  answer_with_receipt(leader_, client, key, std::move(reply));
 }
 
 void Commands::admit(const std::shared_ptr<Client>& client, const std::string& key, Submission submission) {

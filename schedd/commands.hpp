@@ -19,8 +19,10 @@ class Commands {
  public:
   Commands(Leader& leader, Archive& archive) : leader_(leader), archive_(archive) {}
 
-  // Both throw InputError.
+  // They throw InputError.
   void submit(const std::shared_ptr<Client>& client, const std::string& key, wire::Submit request);
+  void alter(const std::shared_ptr<Client>& client, const std::string& key, wire::Alter request);
+  void switch_queues(const std::shared_ptr<Client>& client, const std::string& key, const SwitchQueues& request);
   void control(const std::shared_ptr<Client>& client, const std::string& key, const Control& request);
 
  private:

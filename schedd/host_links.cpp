@@ -47,7 +47,7 @@ std::shared_ptr<Client> HostLinks::greet(const std::shared_ptr<Client>& client, 
       leader_.engine().host_connected(facts, {hello.attempts().begin(), hello.attempts().end()}, wall_clock());
   auto previous = links_[host].client.lock();
   hosts_.erase(previous.get());
-  links_[host] = {client, leader_.state().effects.batch};
+  links_[host] = {client, leader_.state().effects.batch, hello.load()};
   hosts_[client.get()] = host;
   log_info(formatted("{} connected, with {}", facts.name(), counted(facts.slots(), "slot")));
   return previous;
@@ -59,6 +59,7 @@ std::optional<HostId> HostLinks::host_on(const Client& client) const {
 }
 
 void HostLinks::take_reports(HostId host, const wire::Reports& reports) {
+  if (reports.has_load()) links_.at(host).load = reports.load();
   const Time now = wall_clock();
   for (const AttemptReport& report : reports.attempts()) leader_.engine().host_reported(host, report, now);
 }
@@ -83,6 +84,11 @@ void HostLinks::on_committed(const Effects& effects) {
     if (link == links_.end() || effects.batch < link->second.first_batch) continue;
     if (const auto client = link->second.client.lock()) send_orders(*client->link, orders, leader_.epoch());
   }
+}
+
+std::optional<HostLoad> HostLinks::load_of(HostId host) const {
+  const auto link = links_.find(host);
+  return link == links_.end() ? std::nullopt : std::optional(link->second.load);
 }
 
 pid_t HostLinks::pid_of(HostId host) const {

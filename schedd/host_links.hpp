@@ -22,11 +22,13 @@ class HostLinks {
 
   void on_committed(const Effects& effects);
   [[nodiscard]] pid_t pid_of(HostId host) const;
+  [[nodiscard]] std::optional<HostLoad> load_of(HostId host) const;
 
  private:
   struct HostLink {
     ClientRef client;
     std::uint64_t first_batch;  // Orders of earlier batches were made before its hello, which has overruled them.
+    HostLoad load;
   };
 
   Leader& leader_;

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "schedd/plugin_folder.hpp"
 #include "schedd/server.hpp"
 #include "wire/daemon.hpp"
 #include "wire/settings.hpp"

@@ -4,6 +4,7 @@
 
 #include "core/input_error.hpp"
 #include "core/selector.hpp"
+#include "core/text.hpp"
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/views.hpp"
 
@@ -15,9 +16,33 @@ constexpr std::size_t page_bytes = 1U << 20U;
 }  // namespace
 
 void Queries::list(const std::shared_ptr<Client>& client, const List& request) {
+  if (request.finished()) return list_finished(client, request);
   wire::Reply reply;
   *reply.mutable_listing() = list_jobs(leader_.state(), client->caller, request);
   reply_after_commit(leader_, client, std::move(reply));
+}
+
+void Queries::list_finished(const std::shared_ptr<Client>& client, const List& request) {
+  archive_.query(client, [caller = client->caller.user(), request](History& history) {
+    using namespace std::chrono_literals;
+    constexpr std::size_t jobs_per_page = 5000;
+    wire::Reply reply;
+    Listing& listing = *reply.mutable_listing();
+    auto jobs = history.recently_finished(wall_clock() - 10min);
+    std::erase_if(jobs, [&](JobId job) { return raw(job) <= request.after_job(); });
+    if (jobs.size() > jobs_per_page) {
+      jobs.resize(jobs_per_page);
+      listing.set_continue_after(raw(jobs.back()));
+    }
+    for (const JobRecord& job : history.records(jobs)) {
+      const auto is_owner = [&](const std::string& pattern) { return matches(pattern, job.owner().name()); };
+      if (request.users().empty() ? UserId{job.owner().uid()} != caller
+                                  : std::ranges::none_of(request.users(), is_owner))
+        continue;
+      *listing.add_rows() = finished_row(job, request.with_requests());
+    }
+    return sending(std::move(reply));
+  });
 }
 
 void Queries::describe(const std::shared_ptr<Client>& client, const wire::Describe& request) {
@@ -88,6 +113,7 @@ void Queries::accounting(const std::shared_ptr<Client>& client, const wire::Acco
       JobSpec& spec = *shown.mutable_spec();
       spec.clear_arguments();
       spec.clear_after_end();
+      spec.clear_after_tasks();
       spec.clear_after_ok();
       spec.clear_after_fail();
       if (request.submitted_since_us() == 0) shown.clear_dependencies();

@@ -16,6 +16,7 @@ class Queries {
   void accounting(const std::shared_ptr<Client>& client, const wire::Accounting& request);
 
  private:
+  void list_finished(const std::shared_ptr<Client>& client, const List& request);
   void describe_any(const std::shared_ptr<Client>& client, const JobSelector& selector);
 
   Leader& leader_;

@@ -2,6 +2,7 @@
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
+#include "schedd/engine/cluster_view.hpp"
 #include "wire/unix_socket.hpp"
 
 namespace nightjar {
@@ -20,6 +21,7 @@ Server::Server(EventLoop& loop, Fd listener, const std::string& database, Plugin
                    [this](const Effects& effects) {
                      hosts_.on_committed(effects);
                      watches_.on_committed(effects);
+                     for (const Mail& mail : effects.mail) mailer_.send(mail);
                    },
                .on_lost = [this] { drop_all(); }}),
       archive_(loop, leader_, database) {
@@ -73,6 +75,12 @@ void Server::handle(const std::shared_ptr<Client>& client, wire::Request& reques
       return commands_.submit(client, request.key(), std::move(*request.mutable_submit()));
     case wire::Request::kControl:
       return commands_.control(client, request.key(), request.control());
+    case wire::Request::kAlter:
+      return commands_.alter(client, request.key(), std::move(*request.mutable_alter()));
+    case wire::Request::kSwitchQueues:
+      return commands_.switch_queues(client, request.key(), request.switch_queues());
+    case wire::Request::kInspect:
+      return inspect(client, request.inspect());
     case wire::Request::kApplyPolicy:
       return administration_.apply_policy(client, request.key(), request.apply_policy());
     case wire::Request::kShowPolicy:
@@ -148,6 +156,19 @@ void Server::status(const std::shared_ptr<Client>& client) {
     }
     reply_after_commit(leader_, asker, std::move(reply));
   });
+}
+
+void Server::inspect(const std::shared_ptr<Client>& client, const Inspect& request) {
+  name_caller(client->caller.identity);
+  wire::Reply reply;
+  ClusterView& view = *reply.mutable_view() =
+      view_cluster(leader_.state(), request, accounts_.account(raw(owner_)).value_or(Account()).name);
+  view.set_caller(client->caller.identity.name());
+  for (HostView& host : *view.mutable_hosts()) {
+    if (const auto load = hosts_.load_of(leader_.state().hosts_by_name.at(host.facts().name())))
+      *host.mutable_load() = *load;
+  }
+  reply_after_commit(leader_, client, std::move(reply));
 }
 
 void Server::drop(const Client& client) {

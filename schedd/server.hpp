@@ -8,6 +8,7 @@
 #include "schedd/administration.hpp"
 #include "schedd/commands.hpp"
 #include "schedd/host_links.hpp"
+#include "schedd/mailer.hpp"
 #include "schedd/queries.hpp"
 #include "schedd/watches.hpp"
 #include "wire/accounts.hpp"
@@ -27,6 +28,7 @@ class Server {
   void name_caller(Identity& identity);
   void pause(const std::shared_ptr<Client>& client);
   void status(const std::shared_ptr<Client>& client);
+  void inspect(const std::shared_ptr<Client>& client, const Inspect& request);
   void drop(const Client& client);
   void drop_all();
 
@@ -39,6 +41,7 @@ class Server {
   Queries queries_{leader_, archive_};
   Watches watches_{loop_, leader_, archive_};
   HostLinks hosts_{leader_};
+  Mailer mailer_;
   AccountCache accounts_;
   std::map<UserId, std::size_t> connections_of_;
   std::size_t pausing_clients_ = 0;

@@ -15,6 +15,7 @@ struct Watches::Watch {
   std::vector<JobId> in_history;
   std::vector<JobSummary> finished;
   std::unique_ptr<Timer> timeout;
+  bool wants_each_task = false;
 
   Watch(Watches& watches, ClientRef asker) : owner(watches), client(std::move(asker)) {}
   ~Watch() {
@@ -29,18 +30,23 @@ void Watches::add(const std::shared_ptr<Client>& client, const wire::Watch& requ
   if (!request.names().empty()) return add_by_name(client, request);
   const auto watch = std::make_shared<Watch>(*this, client);
   client->watch = watch;
-  bool in_error = false;
-  for (const std::uint64_t number : request.jobs()) {
+  watch->wants_each_task = request.finished_tasks_size() == request.jobs_size();
+  bool has_news = false;
+  for (int index = 0; index < request.jobs_size(); ++index) {
+    const std::uint64_t number = request.jobs(index);
     const auto job = leader_.state().jobs.find(JobId{number});
     if (job != leader_.state().jobs.end()) {
       watch->unfinished.insert(job->first);
       by_job_.emplace(job->first, watch.get());
-      in_error = in_error || job->second.in_error > 0;
+      const Job& state = job->second;
+      has_news = has_news || (watch->wants_each_task ? state.succeeded + state.failed > request.finished_tasks(index)
+                                                     : state.in_error > 0);
     } else if (JobId{number} <= leader_.state().last_job) {
       watch->in_history.push_back(JobId{number});
+      has_news = has_news || watch->wants_each_task;
     }
   }
-  if (in_error || watch->unfinished.empty()) return answer(*watch);
+  if (has_news || watch->unfinished.empty()) return answer(*watch);
   if (!request.has_timeout_ms()) return;
   watch->timeout = loop_.timer([this, waiting = watch.get()] { answer(*waiting); });
   watch->timeout->set(std::chrono::milliseconds(request.timeout_ms()));
@@ -80,8 +86,16 @@ void Watches::on_committed(const Effects& effects) {
       by_job_.erase({job, watch});
       watch->unfinished.erase(job);
       watch->finished.push_back(result);
-      if (watch->unfinished.empty()) answer(*watch);
+      if (watch->unfinished.empty() || watch->wants_each_task) answer(*watch);
     }
+  }
+  for (const AttemptRecord& attempt : effects.changes.attempts) {
+    const JobId job{attempt.id().job()};
+    std::vector<Watch*> woken;
+    for (auto entry = by_job_.lower_bound({job, nullptr}); entry != by_job_.end() && entry->first == job; ++entry) {
+      if (attempt.decisive() && entry->second->wants_each_task) woken.push_back(entry->second);
+    }
+    for (Watch* watch : woken) answer(*watch);
   }
   for (const JobId job : effects.parked) {
     while (Watch* watch = first_watching(job)) answer(*watch);

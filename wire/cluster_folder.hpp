@@ -24,6 +24,8 @@ class ClusterFolder {
   [[nodiscard]] std::string lock_file(std::string_view part) const { return file("/run/", part, ".lock"); }
   [[nodiscard]] std::string log_file(std::string_view part) const { return file("/log/", part, ".log"); }
   [[nodiscard]] std::string database() const { return path_ + "/postgres"; }
+  [[nodiscard]] std::string hooks() const { return path_ + "/hooks"; }
+  [[nodiscard]] std::string common() const { return path_ + "/default/common"; }
   [[nodiscard]] std::string plugins() const { return path_ + "/plugins"; }
   [[nodiscard]] std::string shepherds() const { return path_ + "/shepherds"; }
 

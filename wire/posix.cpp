@@ -101,6 +101,13 @@ std::string host_name() {
   return static_cast<const char*>(names.nodename);
 }
 
+std::string architecture() {
+  utsname names{};
+  checked(uname(&names), "uname");
+  const std::string machine = static_cast<const char*>(names.machine);
+  return "lx-" + (machine == "x86_64" ? "amd64" : machine == "aarch64" ? "arm64" : machine);
+}
+
 std::string boot_id() {
   static const std::string id(trim(read_all(open_file("/proc/sys/kernel/random/boot_id", O_RDONLY).get())));
   return id;

@@ -62,6 +62,8 @@ bool wait_readable(int fd, std::optional<Duration> limit);
 [[nodiscard]] std::string random_bytes(std::size_t count);
 [[nodiscard]] std::string random_name();
 [[nodiscard]] std::string host_name();
+// In Grid Engine's spelling, such as lx-amd64.
+[[nodiscard]] std::string architecture();
 [[nodiscard]] std::string boot_id();
 // Where the running program is, and so where Nightjar's other programs are.
 [[nodiscard]] std::string program_folder();

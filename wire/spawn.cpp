@@ -11,6 +11,7 @@
 #include <boost/process/extend.hpp>
 #include <csignal>
 
+#include "core/text.hpp"
 #include "wire/posix.hpp"
 
 namespace nightjar {
@@ -25,8 +26,8 @@ void prepare_child(const Command& command) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   checked(dup2(command.output, STDOUT_FILENO), "dup2");
-  checked(dup2(command.output, STDERR_FILENO), "dup2");
-  checked(dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "dup2");
+  checked(dup2(command.errors >= 0 ? command.errors : command.output, STDERR_FILENO), "dup2");
+  checked(dup2(command.input >= 0 ? command.input : open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "dup2");
   // An inherited pipe would keep whoever reads the caller's output waiting for as long as a daemon lives.
   close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
   for (const int kept : command.kept_descriptors) checked(fcntl(kept, F_SETFD, 0), "fcntl");
@@ -63,6 +64,17 @@ bool run_to_end(const Command& command) {
   int status = 0;
   checked(waitpid(spawn(command), &status, 0), "waitpid");
   return status == 0;
+}
+
+std::vector<std::string> find_programs(const std::string& name) {
+  const char* const variable = std::getenv("PATH");
+  const std::string folders = formatted("{}:/usr/sbin", variable != nullptr ? variable : "");
+  std::vector<std::string> found;
+  for (const auto folder : split(folders, ':')) {
+    const std::string path = formatted("{}/{}", folder, name);
+    if (folder.starts_with('/') && access(path.c_str(), X_OK) == 0) found.push_back(path);
+  }
+  return found;
 }
 
 }  // namespace nightjar

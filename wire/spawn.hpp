@@ -13,6 +13,8 @@ struct Command {
   std::vector<std::string> arguments;
   std::vector<std::string> environment;  // NAME=VALUE. Nothing is inherited.
   int output = 2;                        // Becomes both standard output and standard error.
+  int input = -1;                        // /dev/null unless given.
+  int errors = -1;                       // Standard error, if that is not to go with the output.
   std::vector<int> kept_descriptors;     // All others are closed.
   std::function<void()> before_exec;     // Runs in the child, and may throw.
 };
@@ -21,5 +23,8 @@ struct Command {
 pid_t spawn(const Command& command);
 // Also waits for it, and says whether it succeeded.
 [[nodiscard]] bool run_to_end(const Command& command);
+
+// The programs of that name on PATH and in /usr/sbin, in order.
+[[nodiscard]] std::vector<std::string> find_programs(const std::string& name);
 
 }  // namespace nightjar

@@ -16,9 +16,7 @@ namespace {
 
 namespace json = boost::json;
 
-json::string text(std::string_view bytes) {
-  return json::string(boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size()));
-}
+json::string text(std::string_view bytes) { return json::string(valid_utf8(bytes)); }
 
 json::value text_or_null(const std::string& bytes) { return bytes.empty() ? json::value() : json::value(text(bytes)); }
 
@@ -151,6 +149,7 @@ std::string to_json(const JobDetail& detail) {
                  {"expected_start", time_or_null(detail.expected_start_us())},
                  {"start_after", time_or_null(spec.start_after_us())},
                  {"retries", spec.retries()},
+                 {"context", texts(spec.context())},
                  {"directory", text_or_null(spec.directory())},
                  {"stdout", text_or_null(spec.stdout_path())},
                  {"stderr", text_or_null(spec.stderr_path())},
@@ -249,13 +248,31 @@ std::string to_json(const wire::WindowStatus& window) {
                                       {"override_until", time_or_null(state.override_until_us())}});
 }
 
-std::string to_json(const std::string& label_name, const std::string& label,
-                    const std::vector<std::pair<std::string, double>>& figures) {
-  json::object object{{label_name, text(label)}};
-  for (const auto& [name, value] : figures) {
-    object[name] = value == std::floor(value) ? json::value(static_cast<std::int64_t>(value)) : json::value(value);
+std::string to_json(const std::vector<JsonField>& fields) {
+  json::object object;
+  for (const auto& [name, value] : fields) {
+    json::value& slot = object[text(name)];
+    if (const double* const number = std::get_if<double>(&value)) {
+      slot = *number == std::floor(*number) ? json::value(static_cast<std::int64_t>(*number)) : json::value(*number);
+    } else if (const auto* const elements = std::get_if<std::vector<std::string>>(&value)) {
+      slot = json::parse('[' + join(*elements, ",") + ']');
+    } else {
+      slot = text(std::get<std::string>(value));
+    }
   }
   return json::serialize(object);
+}
+
+std::vector<JsonField> json_fields(const QueueInstance& instance) {
+  return {{"queue", instance.queue()},
+          {"host", instance.host()},
+          {"used_slots", static_cast<double>(instance.used_slots())},
+          {"slots", static_cast<double>(instance.slots())},
+          {"states", instance.states()}};
+}
+
+std::string valid_utf8(std::string_view bytes) {
+  return boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size());
 }
 
 void JsonArrayPrinter::add(const std::string& element) {

@@ -4,6 +4,8 @@
 
 #include <optional>
 #include <string>
+#include <variant>
+#include <vector>
 
 #include "wire/client.pb.h"
 
@@ -24,8 +26,12 @@ struct PartIds {
 [[nodiscard]] std::string to_json(const Notes& notes);
 [[nodiscard]] std::string to_json(const PolicyVersion& policy, bool with_text);
 [[nodiscard]] std::string to_json(const wire::WindowStatus& window);
-[[nodiscard]] std::string to_json(const std::string& label_name, const std::string& label,
-                                  const std::vector<std::pair<std::string, double>>& figures);
+// For objects that are made where they are printed. A vector holds the JSON of an array's elements.
+using JsonField = std::pair<std::string, std::variant<std::string, double, std::vector<std::string>>>;
+[[nodiscard]] std::vector<JsonField> json_fields(const QueueInstance& instance);
+[[nodiscard]] std::string to_json(const std::vector<JsonField>& fields);
+// Bytes that are not UTF-8 become U+FFFD.
+[[nodiscard]] std::string valid_utf8(std::string_view bytes);
 // `trouble` is empty for a healthy cluster.
 [[nodiscard]] std::string to_json(const std::string& folder, const PartIds& pids,
                                   const std::optional<wire::ClusterStatus>& status, const std::string& trouble);

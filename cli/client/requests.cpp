@@ -8,13 +8,13 @@
 
 namespace nightjar {
 
-void for_each_listing(Connection& connection, const List& query, const std::function<void(const Listing&)>& visit) {
+void for_each_listing(Connection& connection, const List& query, const std::function<void(Listing&)>& visit) {
   wire::Request request;
   *request.mutable_list() = query;
   do {
-    const wire::Reply reply = connection.ask(request);
-    visit(reply.listing());
+    wire::Reply reply = connection.ask(request);
     request.mutable_list()->set_after_job(reply.listing().continue_after());
+    visit(*reply.mutable_listing());
   } while (request.list().after_job() != 0);
 }
 
@@ -62,6 +62,12 @@ std::vector<JobSummary> watch_jobs(Connection& connection, const std::vector<Job
   if (timeout) watch.set_timeout_ms(static_cast<std::uint32_t>(poll_timeout(timeout)));
   const wire::Reply reply = connection.ask(request, interrupt);
   return {reply.summaries().jobs().begin(), reply.summaries().jobs().end()};
+}
+
+ClusterView inspect_cluster(Connection& connection, const Inspect& filter) {
+  wire::Request request;
+  *request.mutable_inspect() = filter;
+  return connection.ask(request).view();
 }
 
 wire::ClusterStatus cluster_status(Connection& connection) {

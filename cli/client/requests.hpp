@@ -11,7 +11,7 @@
 
 namespace nightjar {
 
-void for_each_listing(Connection& connection, const List& query, const std::function<void(const Listing&)>& visit);
+void for_each_listing(Connection& connection, const List& query, const std::function<void(Listing&)>& visit);
 
 // Unfinished jobs only.
 [[nodiscard]] std::vector<JobDetail> describe_jobs(Connection& connection, const std::vector<JobSelector>& jobs);
@@ -22,6 +22,7 @@ using AttemptVisitor = std::function<void(const JobRecord&, const AttemptRecord&
 void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit,
                       Time submitted_since = {});
 
+[[nodiscard]] ClusterView inspect_cluster(Connection& connection, const Inspect& filter);
 [[nodiscard]] wire::ClusterStatus cluster_status(Connection& connection);
 
 // Returns when all have finished, one has a task in error, or the time is up. Unknown ids are left out.

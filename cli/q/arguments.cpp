@@ -2,6 +2,7 @@
 
 #include "cli/client/output.hpp"
 #include "core/input_error.hpp"
+#include "core/submit_options.hpp"
 
 namespace nightjar {
 
@@ -24,6 +25,20 @@ bool Arguments::at_operand() const { return !empty() && !words_[next_].starts_wi
 std::string Arguments::operand() {
   if (at_operand()) return words_[next_++];
   throw InputError(formatted("invalid option {}; see {} --help", cited(words_.at(next_)), command_));
+}
+
+void Arguments::refuse_next() {
+  throw InputError(formatted("unexpected word {}; see {} --help", cited(operand()), command_));
+}
+
+bool Arguments::take_request(std::string_view option, Needs& needs) {
+  if (!take(option)) return false;
+  Draft draft;
+  *draft.spec.mutable_needs() = needs;
+  const std::vector values{value()};
+  find_submit_option(option)->apply({draft, draft.spec, {}, values, {}});
+  needs = draft.spec.needs();
+  return true;
 }
 
 bool Arguments::take_common() {

@@ -24,6 +24,9 @@ class Arguments {
   [[nodiscard]] bool at_operand() const;
   // The next word, which must not be an option.
   std::string operand();
+  [[noreturn]] void refuse_next();
+  // Takes -l or -q, as qsub would.
+  bool take_request(std::string_view option, Needs& needs);
   // Takes --json, --dir and the help options, which every command has.
   bool take_common();
 

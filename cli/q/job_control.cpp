@@ -1,4 +1,7 @@
-// qdel, qhold, qrls and qmod. As in Grid Engine, all that they say about jobs goes to standard output, errors too.
+// qdel, qhold, qrls, and the verbs of qmod for jobs. As in Grid Engine, all that they say about jobs goes to standard
+// output, errors too.
+
+#include "cli/q/job_control.hpp"
 
 #include <algorithm>
 
@@ -27,7 +30,7 @@ std::optional<std::string> complaint_of(const ControlResult& result, const Contr
                                         const std::string& caller) {
   switch (result.effect()) {
     case ControlResult::NO_SUCH_JOB:
-      if (request.verb() == Control::CLEAR_ERROR) {
+      if (request.verb() >= Control::CLEAR_ERROR) {
         return formatted("invalid queue or job \"{}\"",
                          result.name().empty() ? std::to_string(result.job()) : result.name());
       }
@@ -54,6 +57,18 @@ std::string news_of(const ControlResult& result, Control::Verb verb, const std::
                ? formatted("{}@{} cleared error state of {}", caller, host_name(), subject)
                : formatted("{} is not in error state", subject);
   }
+  if (result.effect() == ControlResult::NOT_RUNNING)
+    return formatted("Modify operation can not be applied on {} in pending/hold state", subject);
+  if (verb == Control::RERUN) {
+    return result.effect() == ControlResult::DONE
+               ? formatted("Pushed rescheduling of {} on host {}", subject, result.host())
+               : formatted("The {} is not rerunnable; qmod -f -rj reruns it anyway", subject);
+  }
+  if (verb == Control::SUSPEND || verb == Control::RESUME) {
+    const std::string_view state = verb == Control::SUSPEND ? "suspended" : "unsuspended";
+    return result.effect() == ControlResult::DONE ? formatted("{} - {} {}", caller, state, subject)
+                                                  : formatted("{} - {} is already {}", caller, subject, state);
+  }
   switch (result.effect()) {
     case ControlResult::REGISTERED:
       return formatted("{} has registered the {} for deletion", caller, subject);
@@ -75,6 +90,8 @@ void read_targets(Arguments& arguments, Control& request) {
       *request.mutable_jobs()->rbegin()->mutable_tasks() = parse_task_range(arguments.value());
     } else if (request.verb() == Control::DELETE && arguments.take("-f")) {
       request.set_force(true);
+    } else if (request.verb() != Control::DELETE && arguments.take("-h")) {
+      if (arguments.value() != "u") throw InputError("there is one kind of hold: -h u");
     } else if (!arguments.take_common()) {
       for (JobSelector& job : parse_selectors(arguments.operand())) *request.add_jobs() = std::move(job);
     }
@@ -82,28 +99,35 @@ void read_targets(Arguments& arguments, Control& request) {
 }
 
 int control(Arguments& arguments, Control::Verb verb, std::string_view synopsis, std::string_view own_options = {}) {
-  wire::Request request;
-  Control& control = *request.mutable_control();
+  Control control;
   control.set_verb(verb);
   read_targets(arguments, control);
   if (arguments.wants_help()) return arguments.print_help(synopsis, formatted("{}{}", common_options, own_options));
   if (control.jobs().empty() && control.users().empty()) throw InputError("name a job, or a user with -u");
 
-  const wire::Reply reply = arguments.connect().ask(request);
-  const std::string& caller = reply.controlled().caller();
+  Connection connection = arguments.connect();
   JsonArrayPrinter array;
-  bool failed = false;
-  for (const ControlResult& result : reply.controlled().results()) {
-    const auto complaint = complaint_of(result, control, caller);
-    const std::string message = complaint ? printable(*complaint) : news_of(result, verb, caller);
-    arguments.wants_json() ? array.add(to_json(result, message)) : print("{}\n", message);
-    failed = failed || complaint;
-  }
+  const bool succeeded = control_jobs(connection, control, arguments.wants_json() ? &array : nullptr);
   if (arguments.wants_json()) array.finish();
-  return !failed ? 0 : verb == Control::HOLD || verb == Control::RELEASE ? 3 : 1;
+  return succeeded ? 0 : verb == Control::DELETE ? 1 : 3;
 }
 
 }  // namespace
+
+bool control_jobs(Connection& connection, const Control& control, JsonArrayPrinter* json) {
+  wire::Request request;
+  *request.mutable_control() = control;
+  const wire::Reply reply = connection.ask(std::move(request));
+  const std::string& caller = reply.controlled().caller();
+  bool succeeded = true;
+  for (const ControlResult& result : reply.controlled().results()) {
+    const auto complaint = complaint_of(result, control, caller);
+    const std::string message = complaint ? printable(*complaint) : news_of(result, control.verb(), caller);
+    json != nullptr ? json->add(to_json(result, message)) : print("{}\n", message);
+    succeeded = succeeded && !complaint;
+  }
+  return succeeded;
+}
 
 int qdel(Arguments& arguments) {
   return control(arguments, Control::DELETE, "[-f] [-u USERS] [JOB [-t TASKS]]...",
@@ -113,15 +137,5 @@ int qdel(Arguments& arguments) {
 int qhold(Arguments& arguments) { return control(arguments, Control::HOLD, "[-u USERS] [JOB [-t TASKS]]..."); }
 
 int qrls(Arguments& arguments) { return control(arguments, Control::RELEASE, "[-u USERS] [JOB [-t TASKS]]..."); }
-
-int qmod(Arguments& arguments) {
-  while (arguments.take_common()) {
-  }
-  if (!arguments.take("-cj") && !arguments.take("-c") && !arguments.wants_help()) {
-    throw InputError("say what to do: qmod -cj JOB; see qmod --help");
-  }
-  return control(arguments, Control::CLEAR_ERROR, "-cj [-u USERS] [JOB [-t TASKS]]...",
-                 "  -cj                        clear the error state, so that the tasks are tried again\n");
-}
 
 }  // namespace nightjar

@@ -27,9 +27,9 @@ std::string date(std::int64_t microseconds) { return format_local_time(time_of(m
 
 void describe_submitter(Block& block, const JobDetail& detail) {
   const JobRecord& job = detail.record();
-  block.line("job_number", std::to_string(job.id()));
-  block.line_if(!job.spec().binary(), "exec_file", formatted("job_scripts/{}", job.id()));
-  block.line("submission_time", date(job.submitted_us()));
+  block.line("job_number", job.id() != 0 ? std::to_string(job.id()) : "unassigned");
+  block.line_if(job.id() != 0 && !job.spec().binary(), "exec_file", formatted("job_scripts/{}", job.id()));
+  block.line_if(job.id() != 0, "submission_time", date(job.submitted_us()));
   block.line("owner", job.owner().name());
   block.line("uid", std::to_string(job.owner().uid()));
   block.line("group", job.owner().group_name());
@@ -51,14 +51,18 @@ void describe_request(Block& block, const JobDetail& detail) {
   block.line("cwd", spec.directory());
   block.path("stderr_path_list", spec.stderr_path());
   block.line_if(spec.join_streams(), "merge", "y");
-  block.line("hard resource_list", resource_list(needs));
-  block.line("notify", "FALSE");
+  block.line("hard resource_list", resource_list(needs.resources()));
+  block.line("soft resource_list", resource_list(needs.soft_resources()));
+  block.line("mail_options", spec.mail_events());
+  block.line("mail_list", mail_list(detail.record()));
+  block.line("notify", spec.notify() ? "TRUE" : "FALSE");
   block.line("job_name", spec.name());
   block.path("stdout_path_list", spec.stdout_path());
   block.path("stdin_path_list", spec.stdin_path());
   block.line_if(spec.priority() != 0, "priority", std::to_string(spec.priority()));
   block.line("jobshare", "0");
   block.line("hard_queue_list", join(needs.queues(), ","));
+  block.line("soft_queue_list", join(needs.soft_queues(), ","));
   block.line_if(spec.has_rerunnable(), "restart", spec.rerunnable() ? "y" : "n");
   block.line_if(!spec.shell().empty(), "shell_list", "NONE:" + spec.shell());
   auto variables = detail.environment().exported();
@@ -71,6 +75,10 @@ void describe_request(Block& block, const JobDetail& detail) {
   block.line("jid_predecessor_list (req)", join(spec.after_end(), ","));
   block.line("jid_predecessor_list", join(detail.predecessors(), ","));
   block.line("jid_successor_list", join(detail.successors(), ","));
+  block.line("ja_ad_predecessor_list (req)", join(spec.after_tasks(), ","));
+  std::vector<std::string> context(spec.context().begin(), spec.context().end());
+  for (std::string& entry : context) entry += entry.ends_with('=') ? "NONE" : "";
+  block.line("context", join(context, ","));
   block.line("after_ok", join(spec.after_ok(), ","));
   block.line("after_fail", join(spec.after_fail(), ","));
   block.line_if(spec.retries() != 0, "retries", std::to_string(spec.retries()));
@@ -91,9 +99,13 @@ std::string job_description(const JobDetail& detail) {
   return std::move(block).text();
 }
 
-std::string resource_list(const Needs& needs) {
+std::string mail_list(const JobRecord& job) {
+  return job.spec().mail_to().empty() ? job.owner().name() + "@localhost" : join(job.spec().mail_to(), ",");
+}
+
+std::string resource_list(const google::protobuf::RepeatedPtrField<ResourceRequest>& requests) {
   std::string list;
-  for (const ResourceRequest& request : needs.resources()) {
+  for (const ResourceRequest& request : requests) {
     append(list, "{}{}={}", list.empty() ? "" : ",", request.name(), request.value());
   }
   return list;

@@ -12,10 +12,18 @@ int main(int argc, char** argv) {
   using namespace nightjar;
   using Entry = std::pair<std::string_view, int (*)(Arguments&)>;
   static constexpr auto commands = std::to_array<Entry>({{"qacct", qacct},
+                                                         {"qalter", qalter},
+                                                         {"qconf", qconf},
                                                          {"qdel", qdel},
                                                          {"qhold", qhold},
+                                                         {"qhost", qhost},
+                                                         {"qlogin", qlogin},
                                                          {"qmod", qmod},
+                                                         {"qquota", qquota},
+                                                         {"qresub", qresub},
                                                          {"qrls", qrls},
+                                                         {"qrsh", qrsh},
+                                                         {"qselect", qselect},
                                                          {"qstat", qstat},
                                                          {"qsub", qsub}});
   if (argc < 1) return 1;

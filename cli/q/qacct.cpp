@@ -6,6 +6,7 @@
 #include "cli/client/requests.hpp"
 #include "cli/q/commands.hpp"
 #include "cli/q/job_description.hpp"
+#include "cli/q/usage_summary.hpp"
 #include "core/input_error.hpp"
 #include "core/outcome.hpp"
 #include "core/selector.hpp"
@@ -17,7 +18,23 @@ namespace {
 constexpr std::string_view options =
     R"(  -j [JOB]                   the records of a job, by id, name or pattern; without JOB, all
   -t FIRST[-LAST[:STEP]]     only these tasks
-  -o USER                    only this user's jobs
+  -d DAYS                    only tasks started in the last DAYS days
+  -b TIME                    only tasks started since then
+  -e TIME                    only tasks started until then
+  -E                         those three go by the end instead
+  -l NAME=VALUE,...          only jobs that requested these
+
+Without -j, usage is summed. Each of these adds a column to sum by and, with a value, keeps only that:
+  -o [USER]
+  -g [GROUP]
+  -h [HOST]
+  -q [QUEUE]
+  -P [PROJECT]
+  -A [ACCOUNT]
+  -D [DEPARTMENT]
+  -pe [NAME]
+  -slots [COUNT]
+
 )";
 
 // Grid Engine's codes and words.
@@ -34,6 +51,8 @@ std::string_view failure_of(const Outcome& outcome) {
       return "37  : qmaster enforced h_rt, h_cpu, or h_vmem limit";
     case NO_FILE:
       return "26  : opening input/output file";
+    case PROLOG_FAILED:
+      return "8   : in prolog";
     case NO_SHELL:
       return "27  : searching requested shell";
     case NO_DIRECTORY:
@@ -70,7 +89,7 @@ std::string date(std::int64_t microseconds) {
 std::string category_of(const Needs& needs) {
   std::vector<std::string> parts;
   if (!needs.queues().empty()) parts.push_back("-q " + join(needs.queues(), ","));
-  if (!needs.resources().empty()) parts.push_back("-l " + resource_list(needs));
+  if (!needs.resources().empty()) parts.push_back("-l " + resource_list(needs.resources()));
   if (!needs.parallel_environment().empty()) {
     parts.push_back(formatted("-pe {} {}", needs.parallel_environment(), slot_range(needs)));
   }
@@ -167,36 +186,34 @@ std::optional<AttemptRecord> narrowed(const JobRecord& job, AttemptRecord attemp
 }  // namespace
 
 int qacct(Arguments& arguments) {
-  std::optional<JobSelector> selector;
+  std::optional<JobSelector> job;
   std::optional<TaskRange> tasks;
-  std::string owner = "*";
+  AccountingFilter filter;
   while (!arguments.empty()) {
     if (arguments.take("-j")) {
-      selector = parse_selector(arguments.at_operand() ? arguments.value() : "*");
+      job = parse_selector(arguments.at_operand() ? arguments.value() : "*");
     } else if (arguments.take("-t")) {
       tasks = parse_task_range(arguments.value());
-    } else if (arguments.take("-o")) {
-      owner = arguments.value();
-    } else if (!arguments.take_common()) {
+    } else if (!filter.take_option(arguments) && !arguments.take_common()) {
       throw InputError(formatted("{0} is not an option; write qacct -j {0}", printable(arguments.operand())));
     }
   }
-  if (arguments.wants_help()) return arguments.print_help("-j [JOB] [-t TASKS] [-o USER]", options);
-  if (!selector) throw InputError("say which job with -j; see qacct --help");
-  if (tasks) *selector->mutable_tasks() = *tasks;
-
+  if (arguments.wants_help()) return arguments.print_help("[OPTION...]", options);
+  if (tasks && !job) throw InputError("-t needs -j");
   Connection connection = arguments.connect();
+  if (!job) return print_usage_summary(connection, filter, arguments.wants_json());
+  if (tasks) *job->mutable_tasks() = *tasks;
+
   JsonArrayPrinter array;
   bool found = false;
-  for_each_attempt(connection, *selector, [&](const JobRecord& job, const AttemptRecord& stored) {
-    const auto attempt = narrowed(job, stored, *selector);
-    if (!attempt || !matches(owner, job.owner().name())) return;
+  for_each_attempt(connection, *job, [&](const JobRecord& record, const AttemptRecord& stored) {
+    const auto attempt = narrowed(record, stored, *job);
+    if (!attempt || !filter.admits(record, *attempt)) return;
     found = true;
-    arguments.wants_json() ? array.add(to_json(job, *attempt)) : print_record(job, *attempt);
+    arguments.wants_json() ? array.add(to_json(record, *attempt)) : print_record(record, *attempt);
   });
   if (arguments.wants_json()) array.finish();
-  if (!found)
-    complain("error: job {} {} not found\n", selector->name().empty() ? "id" : "name", format_selector(*selector));
+  if (!found) complain("error: job {} {} not found\n", job->name().empty() ? "id" : "name", format_selector(*job));
   return found ? 0 : 1;
 }
 

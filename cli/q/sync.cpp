@@ -25,6 +25,8 @@ void report(const std::string& label, const Outcome& outcome) {
     const std::string line = formatted("Job {} exited with exit code {}.\n", label, outcome.exit_status());
     return is_success(outcome) ? write_out(line) : write_err(line);
   }
+  if (outcome.signal() == 0 && outcome.has_exit_status())
+    return complain("Job {} was {}\n", label, printable(outcome.cause()));
   if (outcome.signal() == 0) return complain("Unable to run job {}: {}\n", label, printable(outcome.cause()));
   complain("Job {} exited because of signal {}\n", label, signal_name(static_cast<int>(outcome.signal())));
   if (outcome.ending() != SIGNALLED || outcome.cause().find(',') != std::string::npos)

@@ -20,6 +20,11 @@ void act_as_owner(const ClusterFolder& folder);
 // Creates what is missing. Throws if the account could not reach the folder, or others could change it.
 void prepare_folder(const ClusterFolder& folder, const std::optional<Account>& account);
 
+// What points a shell at the cluster. The values are shell words.
+[[nodiscard]] std::vector<std::pair<std::string, std::string>> cluster_variables(const ClusterFolder& folder);
+// The files and links that tools look for under $SGE_ROOT.
+void lay_out_sge_root(const ClusterFolder& folder, const std::string& host);
+
 // Held throughout `up` and `down`, so that they take turns.
 [[nodiscard]] Fd lock_management(const ClusterFolder& folder);
 

@@ -38,6 +38,7 @@ Workload read_history(Connection& connection, Time since) {
       Workload::Job& job = workload.jobs.emplace_back(
           Workload::Job{time_of(record.submitted_us()), record.owner().name(), record.spec()});
       job.spec.clear_hold();
+      job.spec.clear_immediate();
       job.spec.clear_retries();
       job.spec.clear_binary();
       for (const Dependency& dependency : record.dependencies()) {
@@ -72,16 +73,17 @@ Workload chosen_workload(const Invocation& invocation) {
 void print_json(const Results& results) {
   JsonArrayPrinter array;
   for (const auto& [policy, result] : results) {
-    const std::string object = to_json("policy", policy,
-                                       {{"jobs", result.jobs},
+    const auto count = [](std::size_t value) { return static_cast<double>(value); };
+    const std::string object = to_json({{"policy", policy},
+                                        {"jobs", count(result.jobs)},
                                         {"mean_wait_s", result.mean_wait_s},
                                         {"max_wait_s", result.max_wait_s},
                                         {"mean_bounded_slowdown", result.mean_bounded_slowdown},
                                         {"utilisation", result.utilisation},
                                         {"makespan_s", result.makespan_s},
-                                        {"evictions", result.evictions},
-                                        {"killed", result.killed},
-                                        {"never_ran", result.never_ran}});
+                                        {"evictions", count(result.evictions)},
+                                        {"killed", count(result.killed)},
+                                        {"never_ran", count(result.never_ran)}});
     results.size() == 1 ? print("{}\n", object) : array.add(object);
   }
   if (results.size() > 1) array.finish();

@@ -45,11 +45,7 @@ void print_status(const ClusterFolder& folder, const PartIds& pids, const wire::
 }  // namespace
 
 int run_env(const Invocation& invocation) {
-  const std::string folder = shell_word(invocation.folder_to_use().path());
-  const std::string programs = program_folder();
-  print("export PATH={}:\"$PATH\"\n", shell_word(programs));
-  print("export NIGHTJAR_DIR={0}\nexport SGE_ROOT={0}\nexport SGE_CELL=default\n", folder);
-  print("export DRMAA_LIBRARY_PATH={}\n", shell_word(absolute_path(programs + "/../lib/libdrmaa.so")));
+  for (const auto& [name, value] : cluster_variables(invocation.folder_to_use())) print("export {}={}\n", name, value);
   return 0;
 }
 

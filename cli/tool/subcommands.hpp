@@ -14,6 +14,7 @@ int run_policy_apply(const Invocation& invocation);
 int run_policy_show(const Invocation& invocation);
 int run_policy_history(const Invocation& invocation);
 int run_policy_rollback(const Invocation& invocation);
+int run_policy_import(const Invocation& invocation);
 int run_window_open(const Invocation& invocation);
 int run_window_close(const Invocation& invocation);
 int run_window_auto(const Invocation& invocation);

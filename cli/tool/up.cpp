@@ -49,7 +49,8 @@ Command daemon_command(const Part& part, const ClusterFolder& folder, const Sett
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     const bool for_libpq = !settings.database.empty() && part.name() == "schedd" && variable.starts_with("PG");
-    if (for_libpq || variable.starts_with("TZ=")) command.environment.emplace_back(variable);
+    if (for_libpq || variable.starts_with("TZ=") || variable.starts_with("PATH="))
+      command.environment.emplace_back(variable);
   }
   return command;
 }
@@ -134,6 +135,7 @@ int run_up(const Invocation& invocation) {
   }
   const bool was_up = file_exists(folder.up_marker());
   apply_settings(folder, before, settings);
+  lay_out_sge_root(folder, settings.host);
   replace_file(folder.up_marker(), "", 0644);
   try {
     Starter(folder, settings, account).run();

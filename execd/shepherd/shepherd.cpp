@@ -18,6 +18,7 @@
 #include "execd/cgroup.hpp"
 #include "execd/record_file.hpp"
 #include "execd/remains.hpp"
+#include "wire/unix_socket.hpp"
 
 namespace nightjar {
 namespace {
@@ -25,7 +26,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration between_kills = 20ms;
-constexpr Duration time_for_chore = 10s;
+constexpr Duration time_for_note = 10s;
+constexpr Duration time_for_epilog = 10min;
+constexpr Duration notice_of_suspension = 1s;
 constexpr std::uint32_t signal_status_base = 128;
 
 void add_usage(Usage& total, const rusage& more) {
@@ -75,8 +78,14 @@ void Shepherd::run() {
     const auto patience = task_ ? attend(*task_) : std::nullopt;
     if (!task_ && (terminating_ || !execd_)) break;
     // A new execd is heard only after the last word of the old one, so the record that it gets is complete.
-    std::array<pollfd, 2> watched{{{execd_ ? execd_->fd() : listener_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
+    std::array<pollfd, 3> watched{{{execd_ ? execd_->fd() : listener_.get(), POLLIN, 0},
+                                   {signals_.get(), POLLIN, 0},
+                                   {task_ && task_->session ? task_->session->fd() : -1, POLLIN, 0}}};
     poll(watched.data(), watched.size(), poll_timeout(patience));
+    if (watched[2].revents != 0) {
+      task_->session.reset();
+      stop(*task_, DELETED, "killed because its qrsh has gone");
+    }
     if (watched[1].revents != 0) read_signals();
     if (watched[0].revents != 0) execd_ ? read_instructions() : accept_execd();
   }
@@ -108,18 +117,24 @@ void Shepherd::read_signals() {
 void Shepherd::start(shepherd::Launch launch) {
   record_.Clear();
   *record_.mutable_attempt()->mutable_id() = launch.id();
+  const MemoryMeter memory(static_cast<Bytes>(launch.resident_limit_bytes()));
+  Task& task = task_.emplace(Task{.launch = std::move(launch), .started = since_boot(), .memory = memory});
   try {
-    workspace_.prepare(launch);
+    workspace_.prepare(task.launch);
     if (!cgroup_ && !cgroup_path_.empty()) cgroup_ = create_cgroup(cgroup_path_);
     record_.set_started_us(micros(wall_clock()));
     record_.set_workspace(workspace_.path());
     if (cgroup_) record_.set_cgroup(cgroup_path_);
     write_record(record_file_.get(), record_);
-
-    const Duration started = since_boot();
-    const pid_t leader = starter_.start(launch, workspace_, cgroup_);
-    const MemoryMeter memory(static_cast<Bytes>(launch.resident_limit_bytes()));
-    task_ = {.launch = std::move(launch), .leader = leader, .started = started, .memory = memory};
+    if (!task.launch.session().empty()) {
+      // Anyone can listen at a name, so it has to be the job's owner who does.
+      Fd socket = connect_to(task.launch.session());
+      if (socket && peer_of(socket.get()).identity.uid() == task.launch.uid())
+        task.streams = receive_streams(socket.get(), 5s);
+      if (!task.streams) return finish(make_outcome(DELETED, "never ran, because its qrsh has gone", wall_clock()));
+      task.session.emplace(std::move(socket));
+    }
+    begin(task, task.launch.prolog().empty() ? Task::Stage::script : Task::Stage::prolog);
   } catch (const std::system_error& error) {
     return finish(make_outcome(HOST_FAULT, error.what(), wall_clock()));
   }
@@ -130,26 +145,83 @@ void Shepherd::start(shepherd::Launch launch) {
   }
 }
 
+void Shepherd::begin(Task& task, Task::Stage stage) {
+  const shepherd::Launch& launch = task.launch;
+  task.stage = stage;
+  task.status.reset();
+  if (stage == Task::Stage::script) {
+    task.leader = starter_.start(launch, workspace_, cgroup_, task.streams);
+  } else if (stage == Task::Stage::note) {
+    task.kill_at = since_boot() + time_for_note;
+    task.leader = start_as_user(launch, [&] {
+      if (is_success(*task.outcome)) return void(remove_tree(launch.checkpoint_folder()));
+      add_to_error_file(launch, task.streams, formatted("nightjar: {}\n", task.outcome->cause()));
+    });
+  } else {
+    if (stage == Task::Stage::epilog) task.kill_at = since_boot() + time_for_epilog;
+    const std::string& hook = stage == Task::Stage::prolog ? launch.prolog() : launch.epilog();
+    task.leader = starter_.start(launch_of_hook(launch, hook), workspace_, cgroup_, task.streams);
+  }
+}
+
+bool Shepherd::begin_next(Task& task) {
+  // Some kernels kill a process that is cloned into a cgroup which was killed before, so it is made anew.
+  if (std::exchange(task.killed_cgroup, false) || (cgroup_ && task.frozen_since)) {
+    remove_cgroup(cgroup_path_);
+    cgroup_ = create_cgroup(cgroup_path_);
+    task.frozen_since.reset();
+  }
+  const Outcome& outcome = *task.outcome;
+  const Ending ending = outcome.ending();
+  const bool needs_note = ending == OVER_TIME || ending == OVER_MEMORY || ending == WINDOW_CLOSED ||
+                          (is_success(outcome) && !task.launch.checkpoint_folder().empty());
+  const bool needs_epilog = !task.launch.epilog().empty() && outcome.started_us() != 0;
+  if (task.stage == Task::Stage::epilog || (!needs_epilog && (!needs_note || task.stage == Task::Stage::note)))
+    return false;
+  try {
+    begin(task, needs_note && task.stage != Task::Stage::note ? Task::Stage::note : Task::Stage::epilog);
+  } catch (const std::system_error&) {
+    return false;  // The outcome matters more.
+  }
+  return true;
+}
+
 void Shepherd::stop(Task& task, Ending ending, std::string cause) {
-  task.kill_at = {};
-  if (task.stop || task.status) return;
-  task.stop.emplace().set_ending(ending);
-  task.stop->set_cause(std::move(cause));
+  StopOrder order;
+  order.set_ending(ending);
+  order.set_cause(std::move(cause));
+  if (ending == OVER_TIME && task.launch.notice_us() > 0) {
+    order.set_warning_signal(SIGUSR2);
+    order.set_grace_us(task.launch.notice_us());
+  }
+  stop(task, order);
 }
 
 // Orders are repeated after a reconnection, so each must be safe to get twice.
-void Shepherd::steer(Task& task, const shepherd::Steer& order) {
-  if (task.status) return;
-  const StopOrder& wanted = order.stop();
-  const bool warns = wanted.warning_signal() != 0;
-  if (!order.has_stop() || warns) set_frozen(task, order.frozen() && !warns);
-  if (!order.has_stop() || (task.stop && task.kill_at <= since_boot())) return;
-  task.stop = wanted;
-  if (!warns) {
+void Shepherd::stop(Task& task, const StopOrder& order) {
+  if (task.status || task.outcome || (task.stop && task.kill_at <= since_boot())) return;
+  task.stop = order;
+  task.freeze_at.reset();
+  if (order.warning_signal() == 0) {
     task.kill_at = {};
   } else if (!std::exchange(task.was_warned, true)) {
-    task.kill_at = since_boot() + Duration{wanted.grace_us()};
-    kill(-task.leader, static_cast<int>(wanted.warning_signal()));
+    set_frozen(task, false);
+    task.kill_at = since_boot() + Duration{order.grace_us()};
+    kill(-task.leader, static_cast<int>(order.warning_signal()));
+  }
+}
+
+void Shepherd::steer(Task& task, const shepherd::Steer& order) {
+  if (order.has_stop()) return stop(task, order.stop());
+  if (task.status || task.outcome || task.stop) return;
+  task.launch.set_runtime_limit_us(order.runtime_limit_us());
+  if (!order.frozen() || task.launch.notice_us() == 0) {
+    task.freeze_at.reset();
+    set_frozen(task, order.frozen());
+  } else if (!task.frozen_since && !task.freeze_at) {
+    // Its slots may be another's already, so the notice is short.
+    kill(-task.leader, SIGUSR1);
+    task.freeze_at = since_boot() + notice_of_suspension;
   }
 }
 
@@ -175,45 +247,40 @@ void Shepherd::set_frozen(Task& task, bool frozen) {
   task.frozen_since = frozen ? std::optional(since_boot()) : std::nullopt;
 }
 
-bool Shepherd::start_chore(Task& task, const Outcome& outcome) {
-  const shepherd::Launch& launch = task.launch;
-  const Ending ending = outcome.ending();
-  std::function<void()> chore;
-  if (ending == OVER_TIME || ending == OVER_MEMORY || ending == WINDOW_CLOSED) {
-    chore = [&] { add_to_error_file(launch, formatted("nightjar: {}\n", outcome.cause())); };
-  } else if (is_success(outcome) && !launch.checkpoint_folder().empty()) {
-    chore = [&] { remove_tree(launch.checkpoint_folder()); };
-  }
-  if (!chore) return false;
-  task.chore_until = since_boot() + time_for_chore;
-  return start_as_user(launch, chore) > 0;
-}
-
-std::optional<Duration> Shepherd::attend(Task& task) {
+bool Shepherd::reap(Task& task) {
   int status = 0;
   rusage usage{};
   pid_t reaped = 0;
   while ((reaped = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
-    if (task.chore_until) continue;
     add_usage(task.usage, usage);
     if (reaped == task.leader && !task.status) task.status = status;
   }
-  if (reaped < 0) {
-    Outcome outcome = outcome_of(task);
-    if (!task.chore_until && start_chore(task, outcome)) return time_for_chore;
-    // Some kernels kill a process that is cloned into a cgroup which was killed before, so it is made anew.
-    if (task.killed_cgroup || task.frozen_since) {
-      cgroup_ = {};
-      remove_cgroup(cgroup_path_);
+  return reaped == 0;
+}
+
+std::optional<Duration> Shepherd::attend(Task& task) {
+  const bool has_children = reap(task);
+  if (task.stage == Task::Stage::prolog && task.status == 0 && !task.stop) {
+    try {
+      begin(task, Task::Stage::script);  // What the prolog left running stays, as part of the task.
+      return Duration{};
+    } catch (const std::system_error& error) {
+      task.outcome = make_outcome(HOST_FAULT, error.what(), wall_clock());
+      task.status = 0;
     }
-    finish(std::move(outcome));
+  }
+  if (!has_children) {
+    if (!task.outcome) task.outcome = outcome_of(task);
+    if (begin_next(task)) return Duration{};
+    finish(*task.outcome);
     return std::nullopt;
   }
-  if (task.chore_until && since_boot() < *task.chore_until) return *task.chore_until - since_boot();
   if (!task.status && since_boot() < task.kill_at) return task.kill_at - since_boot();
-  if (!task.stop && !task.status) {
+  if (!task.stop && !task.status && !task.outcome) {
+    if (task.freeze_at && since_boot() < *task.freeze_at) return *task.freeze_at - since_boot();
+    if (std::exchange(task.freeze_at, std::nullopt)) set_frozen(task, true);
     if (task.frozen_since) return std::nullopt;  // Its clock stands still.
-    if (const auto patience = enforce_limits(task)) return patience;
+    return enforce_limits(task);
   }
   kill_all(task);
   return between_kills;
@@ -234,7 +301,10 @@ std::optional<Duration> Shepherd::enforce_limits(Task& task) {
                      format_bytes(static_cast<Bytes>(task.launch.resident_limit_bytes()))));
     }
   }
-  return task.stop ? std::nullopt : std::optional(std::min(limit, task.memory.next_sample()) - elapsed);
+  const Duration soft{task.launch.soft_runtime_limit_us()};
+  if (soft > Duration{} && elapsed >= soft && !std::exchange(task.passed_soft_limit, true)) kill(-task.leader, SIGUSR1);
+  if (task.stop) return Duration{};
+  return std::min({limit, task.memory.next_sample(), soft > elapsed ? soft : Duration::max()}) - elapsed;
 }
 
 std::vector<ProcessInfo> Shepherd::processes() const {
@@ -264,6 +334,10 @@ Outcome Shepherd::outcome_of(const Task& task) const {
   // answer to that.
   if (task.stop && (signal == SIGKILL || task.was_warned))
     outcome = make_outcome(task.stop->ending(), task.stop->cause(), wall_clock());
+  if (task.stage == Task::Stage::prolog && !task.stop) {
+    return make_outcome(PROLOG_FAILED, formatted("its prolog {} {}", task.launch.prolog(), outcome.cause()),
+                        wall_clock());
+  }
   outcome.set_signal(static_cast<std::uint32_t>(signal));
   outcome.set_exit_status(signal == 0 ? WEXITSTATUS(status) : signal_status_base + outcome.signal());
   if (const auto limit = static_cast<Bytes>(task.launch.address_space_limit_bytes());
@@ -275,10 +349,11 @@ Outcome Shepherd::outcome_of(const Task& task) const {
   return outcome;
 }
 
-void Shepherd::finish(Outcome outcome) {
-  task_.reset();
-  *record_.mutable_attempt()->mutable_outcome() = std::move(outcome);
+void Shepherd::finish(const Outcome& outcome) {
+  *record_.mutable_attempt()->mutable_outcome() = outcome;
   write_record(record_file_.get(), record_);
+  if (task_->session) task_->session->send(outcome, 1s);
+  task_.reset();
   workspace_.tidy();
   if (execd_) execd_->send(record_);
 }

@@ -31,18 +31,27 @@ class Shepherd {
 
  private:
   struct Task {
+    enum class Stage : std::uint8_t { prolog, script, note, epilog };
+
     shepherd::Launch launch;
+    Stage stage = Stage::script;
     pid_t leader = 0;
+    std::optional<int> status;  // Set once the leader has ended; from then on the rest are being killed.
+    bool killed_cgroup = false;
+
     Duration started{};
     MemoryMeter memory;
     Usage usage;
-    std::optional<int> status;  // Set once the first process has ended; from then on the rest are being killed.
+    bool passed_soft_limit = false;
     std::optional<StopOrder> stop;
     Duration kill_at{};  // Later than the order to stop, if that gave a warning first.
     bool was_warned = false;
+    std::optional<Duration> freeze_at;
     std::optional<Duration> frozen_since;
-    std::optional<Duration> chore_until;  // The task is gone, and a process is tidying up after it.
-    bool killed_cgroup = false;
+    std::optional<Outcome> outcome;  // Known, but not reported until the stages after the script are over.
+
+    std::optional<BlockingChannel> session;
+    Streams streams;
   };
 
   void accept_execd();
@@ -50,16 +59,21 @@ class Shepherd {
   void read_signals();
   void start(shepherd::Launch launch);
   void stop(Task& task, Ending ending, std::string cause);
+  void stop(Task& task, const StopOrder& order);
   void steer(Task& task, const shepherd::Steer& order);
   void set_frozen(Task& task, bool frozen);
-  [[nodiscard]] bool start_chore(Task& task, const Outcome& outcome);
+  void begin(Task& task, Task::Stage stage);
+  // With none of its processes left: begins the next stage that has something to do, if any.
+  [[nodiscard]] bool begin_next(Task& task);
+  // Says whether any child is left.
+  [[nodiscard]] bool reap(Task& task);
   // Reaps, enforces limits, and finishes the task once it is gone. Returns how soon to look again.
   std::optional<Duration> attend(Task& task);
   std::optional<Duration> enforce_limits(Task& task);
   [[nodiscard]] std::vector<ProcessInfo> processes() const;
   void kill_all(Task& task);
   [[nodiscard]] Outcome outcome_of(const Task& task) const;
-  void finish(Outcome outcome);
+  void finish(const Outcome& outcome);
 
   Fd listener_;
   Fd record_file_;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/sched.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -52,6 +54,46 @@ std::string open_stream(const shepherd::StreamFile& file, int target, int extra_
   return path;
 }
 
+// Returns the variables that name them.
+std::vector<std::string> open_files(const shepherd::Launch& launch) {
+  const std::string output = open_stream(launch.output(), STDOUT_FILENO);
+  if (!launch.has_error()) checked(dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
+  const std::string error = launch.has_error() ? open_stream(launch.error(), STDERR_FILENO) : output;
+  open_stream(launch.input(), STDIN_FILENO);
+  const std::string& folder = launch.checkpoint_folder();
+  if (!folder.empty() && mkdir(folder.c_str(), 0700) < 0 && errno != EEXIST)
+    throw_errno("can't create the checkpoint folder " + cited(folder));
+  return {"SGE_STDOUT_PATH=" + output, "SGE_STDERR_PATH=" + error};
+}
+
+void add_own_variables(std::vector<std::string>& own, const shepherd::Launch& launch, const Workspace& workspace,
+                       const std::string& shepherd_name) {
+  const std::string scratch = workspace.scratch();
+  own.insert(own.end(), {"PATH=" + scratch + ':' + launch.search_path(),
+                         "JOB_SCRIPT=" + (launch.binary() ? launch.program(0) : workspace.script()),
+                         "SGE_JOB_SPOOL_DIR=" + workspace.path(), shepherd_variable + ('=' + shepherd_name)});
+  if (!launch.host_file().empty()) own.push_back("PE_HOSTFILE=" + workspace.host_file());
+  for (const char* name : {"TMPDIR=", "TMP="}) {
+    const auto is_given = [name](const std::string& entry) { return entry.starts_with(name); };
+    if (std::none_of(launch.environment().begin(), launch.environment().end(), is_given)) own.push_back(name + scratch);
+  }
+}
+
+void lower_limit(int resource, rlim_t soft, rlim_t hard) {
+  rlimit limit{};
+  getrlimit(static_cast<__rlimit_resource>(resource), &limit);
+  limit.rlim_max = std::min(limit.rlim_max, hard);
+  limit.rlim_cur = std::min(limit.rlim_max, soft);
+  setrlimit(static_cast<__rlimit_resource>(resource), &limit);
+}
+
+void set_limits(const shepherd::Launch& launch) {
+  // execd raised its own limit, but programs that use select() break above the usual one.
+  lower_limit(RLIMIT_NOFILE, FD_SETSIZE, RLIM_INFINITY);
+  for (const auto& limit : launch.process_limits())
+    lower_limit(static_cast<int>(limit.resource()), limit.soft(), limit.hard());
+}
+
 void point_at(std::vector<const char*>& pointers, const auto& words) {
   for (const std::string& word : words) pointers.push_back(word.c_str());
 }
@@ -76,85 +118,64 @@ TaskStarter::TaskStarter(std::string shepherd_name)
   if (mailbox_ == MAP_FAILED) throw_errno("mmap");
 }
 
-pid_t TaskStarter::start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup) {
+pid_t TaskStarter::start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup,
+                         const Streams& streams) {
   mailbox_->failed = false;
   const pid_t shepherd = getpid();
   const pid_t child = fork_into(cgroup);
-  if (child == 0) become_task(launch, workspace, shepherd);
+  if (child == 0) become_task(launch, workspace, shepherd, streams);
   return child;
 }
 
-void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd) {
+void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd,
+                              const Streams& streams) {
   Ending stage = HOST_FAULT;
   try {
+    for (int target = 0; streams && target <= STDERR_FILENO; ++target)
+      checked(dup2(streams->at(target).get(), target), "dup2");
     close_range(STDERR_FILENO + 1, ~0U, 0);
-    setpgid(0, 0);
+    launch.terminal() ? setsid() : setpgid(0, 0);
     stage = NO_ACCOUNT;
     drop_privileges(launch);
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // Only now, since a change of user clears it.
     if (getppid() != shepherd) _exit(EXIT_FAILURE);
+    if (launch.terminal()) ioctl(STDOUT_FILENO, TIOCSCTTY, 0);
 
     stage = NO_DIRECTORY;
     if (chdir(launch.directory().c_str()) < 0)
       throw_errno("can't change to the directory " + cited(launch.directory()));
     stage = NO_FILE;
-    const std::string output = open_stream(launch.output(), STDOUT_FILENO);
-    if (!launch.has_error()) checked(dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
-    const std::string error = launch.has_error() ? open_stream(launch.error(), STDERR_FILENO) : output;
-    open_stream(launch.input(), STDIN_FILENO);
-    if (const std::string& folder = launch.checkpoint_folder();
-        !folder.empty() && mkdir(folder.c_str(), 0700) < 0 && errno != EEXIST) {
-      throw_errno("can't create the checkpoint folder " + cited(folder));
-    }
+    auto own = streams ? std::vector<std::string>() : open_files(launch);
 
     stage = NO_SHELL;
-    const std::string scratch = workspace.scratch();
-    const std::string script = workspace.script();
-    std::vector<std::string> own{"PATH=" + scratch + ':' + launch.search_path(),
-                                 "TMPDIR=" + scratch,
-                                 "TMP=" + scratch,
-                                 "JOB_SCRIPT=" + (launch.binary() ? launch.program(0) : script),
-                                 "SGE_JOB_SPOOL_DIR=" + workspace.path(),
-                                 "SGE_STDOUT_PATH=" + output,
-                                 "SGE_STDERR_PATH=" + error,
-                                 shepherd_variable + ('=' + shepherd_name_)};
-    if (!launch.host_file().empty()) own.push_back("PE_HOSTFILE=" + workspace.host_file());
-    for (const std::string& entry : launch.environment()) {
-      if (!entry.starts_with("TMP")) continue;
-      std::erase_if(own,
-                    [&](const std::string& each) { return each.starts_with(entry.substr(0, entry.find('=') + 1)); });
-    }
+    add_own_variables(own, launch, workspace, shepherd_name_);
     std::vector<const char*> environment;
     point_at(environment, own);
     point_at(environment, launch.environment());
     environment.push_back(nullptr);
+    const std::string& program = launch.program(0);
+    const std::string login_name = '-' + program.substr(program.rfind('/') + 1);
+    const std::string script = workspace.script();
     std::vector<const char*> words;
     point_at(words, launch.program());
+    if (launch.login()) words[0] = login_name.c_str();
     if (!launch.binary()) words.push_back(script.c_str());
     point_at(words, launch.arguments());
     words.push_back(nullptr);
 
-    if (const rlim_t bytes = launch.address_space_limit_bytes(); bytes > 0) {
-      const rlimit limit{bytes, bytes};
-      setrlimit(RLIMIT_AS, &limit);  // Fails only if a lower limit is in force already.
-    }
-    // execd raised its own limit, but programs that use select() break above the usual one.
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = std::min<rlim_t>(files.rlim_cur, FD_SETSIZE);
-    setrlimit(RLIMIT_NOFILE, &files);
+    set_limits(launch);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
     environ = const_cast<char**>(environment.data());  // execvp searches this PATH.
-    execvp(words[0], const_cast<char* const*>(words.data()));
+    execvp(program.c_str(), const_cast<char* const*>(words.data()));
 
     if (launch.without_shell()) {  // Fail as a shell would have.
       const int status = errno == ENOENT ? exit_not_found : exit_not_executable;
       dprintf(STDERR_FILENO, "%s: %s\n", words[0], std::strerror(errno));
       _exit(status);
     }
-    throw_errno("can't run " + cited(words[0]));
+    throw_errno("can't run " + cited(program));
   } catch (const std::exception& error) {
     mailbox_->ending = stage;
     mailbox_->cause.at(std::string_view(error.what()).copy(mailbox_->cause.data(), mailbox_->cause.size() - 1)) = '\0';
@@ -168,9 +189,23 @@ std::optional<StartFailure> TaskStarter::failure() const {
   return StartFailure{mailbox_->ending, mailbox_->cause.data()};
 }
 
+shepherd::Launch launch_of_hook(shepherd::Launch launch, std::string hook) {
+  launch.clear_program();
+  launch.add_program(std::move(hook));
+  launch.set_binary(true);
+  launch.set_without_shell(true);
+  launch.clear_arguments();
+  launch.clear_process_limits();
+  launch.clear_checkpoint_folder();
+  launch.clear_login();
+  launch.clear_terminal();
+  return launch;
+}
+
 pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>& chore) {
-  const pid_t child = _Fork();
+  const pid_t child = checked(_Fork(), "cannot fork");
   if (child != 0) return child;
+  setpgid(0, 0);
   try {
     close_range(STDERR_FILENO + 1, ~0U, 0);
     drop_privileges(launch);
@@ -181,7 +216,8 @@ pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>&
   _exit(EXIT_SUCCESS);
 }
 
-void add_to_error_file(const shepherd::Launch& launch, const std::string& line) {
+void add_to_error_file(const shepherd::Launch& launch, const Streams& streams, const std::string& line) {
+  if (streams) return;  // qrsh says it.
   open_stream(launch.has_error() ? launch.error() : launch.output(), STDERR_FILENO, O_NONBLOCK);
   write_all(STDERR_FILENO, line);
 }

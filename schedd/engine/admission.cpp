@@ -16,6 +16,8 @@
 namespace nightjar {
 namespace {
 
+bool hangs_on_outcome(Dependency::Kind kind) { return kind == Dependency::AFTER_OK || kind == Dependency::AFTER_FAIL; }
+
 struct DependencyWord {
   std::string word;
   Dependency::Kind kind;
@@ -31,7 +33,7 @@ std::vector<DependencyWord> dependency_words(const Submission& submission) {
       if (!seen.emplace(word, kind).second) continue;
       words.push_back({word, kind, option});
       const auto batch = submission.batches.find(word);
-      if (kind == Dependency::AFTER_END || batch == submission.batches.end() || batch->second.empty()) continue;
+      if (!hangs_on_outcome(kind) || batch == submission.batches.end() || batch->second.empty()) continue;
       words.pop_back();
       for (const JobId id : batch->second) words.push_back({std::to_string(raw(id)), kind, option});
       if (words.size() > limits::dependencies)
@@ -39,6 +41,7 @@ std::vector<DependencyWord> dependency_words(const Submission& submission) {
     }
   };
   add(spec.after_end(), Dependency::AFTER_END, "-hold_jid");
+  add(spec.after_tasks(), Dependency::AFTER_TASK, "-hold_jid_ad");
   add(spec.after_ok(), Dependency::AFTER_OK, "--after-ok");
   add(spec.after_fail(), Dependency::AFTER_FAIL, "--after-fail");
   const auto patterns = std::ranges::count_if(words, [](const DependencyWord& each) { return is_pattern(each.word); });
@@ -59,36 +62,45 @@ std::vector<JobId> unfinished_matches(const State& state, UserId owner, const st
   return found;
 }
 
-struct Predecessors {
-  std::set<std::pair<JobId, Dependency::Kind>> unfinished;
-  std::vector<std::pair<JobSummary, Dependency::Kind>> finished;
-};
+void check_same_range(const JobSpec& spec, const JobSpec& predecessor) {
+  if (predecessor.has_array() && predecessor.array().first() == spec.array().first() &&
+      predecessor.array().last() == spec.array().last())
+    return;
+  throw InputError(
+      "This array job must have the same range of sub-tasks as the dependent array job specified with -hold_jid_ad",
+      "-hold_jid_ad");
+}
 
-Predecessors resolve_dependencies(const State& state, UserId owner, const Submission& submission,
-                                  std::vector<std::string>& warnings) {
+}  // namespace
+
+Predecessors resolve_dependencies(const State& state, UserId owner, const Submission& submission) {
   Predecessors predecessors;
+  auto& warnings = predecessors.warnings;
   for (const auto& [word, kind, option] : dependency_words(submission)) {
     // What a pattern matches depends on which jobs have already ended, so a failure could slip through.
-    if (kind != Dependency::AFTER_END && is_pattern(word)) {
+    if (hangs_on_outcome(kind) && is_pattern(word)) {
       throw InputError(formatted("{} takes ids and names, not a pattern such as {}", option, cited(word)), option);
     }
     auto unfinished = unfinished_matches(state, owner, word);
     // Waiting for the whole of job 7 is at least waiting for 7.3. Its success is not that task's, though.
     const std::string before_dot = word.substr(0, word.find('.'));
-    if (unfinished.empty() && kind == Dependency::AFTER_END && is_digits(before_dot) &&
+    if (unfinished.empty() && !hangs_on_outcome(kind) && is_digits(before_dot) &&
         is_digits(word.substr(word.rfind('.') + 1))) {
       unfinished = unfinished_matches(state, owner, before_dot);
     }
-    for (const JobId id : unfinished) predecessors.unfinished.emplace(id, kind);
+    for (const JobId id : unfinished) {
+      if (kind == Dependency::AFTER_TASK) check_same_range(submission.spec, state.jobs.at(id).record().spec());
+      predecessors.unfinished.emplace(id, kind);
+    }
     if (!unfinished.empty()) continue;
     if (const auto past = submission.finished.find(word); past != submission.finished.end() && past->second) {
       predecessors.finished.emplace_back(*past->second, kind);
-    } else if (kind != Dependency::AFTER_END) {
+    } else if (hangs_on_outcome(kind)) {
       throw InputError(formatted("{}: there has never been a job {}{}", option, cited(word),
                                  word != before_dot && is_digits(before_dot) ? "; name a whole job, not a task" : ""),
                        option);
     } else if (warnings.size() < 20) {
-      warnings.push_back(formatted("-hold_jid: there has never been a job {}, so it is not waited for", cited(word)));
+      warnings.push_back(formatted("{}: there has never been a job {}, so it is not waited for", option, cited(word)));
     }
   }
   if (predecessors.unfinished.size() > limits::dependencies) {
@@ -97,24 +109,19 @@ Predecessors resolve_dependencies(const State& state, UserId owner, const Submis
   return predecessors;
 }
 
-void check_parallel_environment(const Needs& needs) {
-  const std::string& wanted = needs.parallel_environment();
-  if (!wanted.empty() && !matches(wanted, "smp") && !matches(wanted, "mpi")) {
-    throw InputError(
-        formatted("job rejected: the requested parallel environment {} does not exist; there are smp and mpi",
-                  cited(wanted)),
-        "-pe");
-  }
-}
+namespace {
 
-std::string intern(State& state, Blob blob) {
-  const auto [entry, is_new] = state.blobs.try_emplace(blob.hash);
-  if (is_new) {
-    state.effects.submitted_bytes += blob.content.size();
-    entry->second.blob = std::make_shared<const Blob>(std::move(blob));
-    state.effects.changes.blobs.push_back(entry->second.blob);
+void choose_parallel_environment(const Policy& policy, Needs& needs) {
+  if (needs.parallel_environment().empty()) return;
+  std::vector<std::string> names;
+  for (const ParallelEnvironment& environment : policy.parallel_environments) {
+    if (matches(needs.parallel_environment(), environment.name))
+      return needs.set_parallel_environment(environment.name);
+    names.push_back(environment.name);
   }
-  return entry->first;
+  throw InputError(formatted("job rejected: the requested parallel environment {} does not exist; the choices are {}",
+                             cited(needs.parallel_environment()), join(names, ", ")),
+                   "-pe");
 }
 
 JobProgress initial_progress(const JobSpec& spec) {
@@ -148,32 +155,67 @@ std::vector<std::string> unresolved_dependencies(const State& state, UserId owne
   return unresolved;
 }
 
-void check_needs(const State& state, const std::string& user, Needs& needs, std::vector<std::string>& warnings) {
+std::string intern(State& state, Blob blob) {
+  const auto [entry, is_new] = state.blobs.try_emplace(blob.hash);
+  if (is_new) {
+    state.effects.submitted_bytes += blob.content.size();
+    entry->second.blob = std::make_shared<const Blob>(std::move(blob));
+    state.effects.changes.blobs.push_back(entry->second.blob);
+  }
+  return entry->first;
+}
+
+std::optional<Refusal> check_needs(const State& state, const std::string& user, Needs& needs,
+                                   std::vector<std::string>& warnings) {
   const Policy& policy = *state.policy;
   normalise_resources(needs, policy.resource_kinds(), warnings);
-  check_parallel_environment(needs);
+  choose_parallel_environment(policy, needs);
   if (needs.project().empty()) needs.set_project(default_project(policy, user));
   const Request request = request_of(policy, user, needs);
   const auto queues = queues_for(policy, state.hosts, request);
-  if (const auto refusal = why_never(policy, state.hosts, request, queues)) {
-    warnings.push_back("at submission, " + describe(*refusal));
-  }
+  auto refusal = why_never(policy, state.hosts, request, queues);
+  if (refusal) warnings.push_back("at submission, " + describe(*refusal));
   if (const Queue& queue = policy.queues[queues.front()];
       needs.queues().empty() && queue.max_runtime && !request.demand.runtime) {
     warnings.push_back(formatted("it gives no h_rt, and will be killed after the {} that {} allows",
                                  format_duration(*queue.max_runtime), queue.name));
   }
+  return refusal;
 }
 
-Submitted admit(State& state, const Identity& owner, Submission submission) {
+std::optional<Refusal> check_submission(const State& state, const std::string& user, Submission& submission) {
   JobSpec& spec = submission.spec;
   Environment environment;
   if (!environment.ParseFromString(submission.environment.content)) throw InputError("the environment is damaged");
   validate(spec, submission.script.content, environment);
   std::vector<std::string> warnings(spec.warnings().begin(), spec.warnings().end());
-  check_needs(state, owner.name(), *spec.mutable_needs(), warnings);
-  const Predecessors predecessors = resolve_dependencies(state, UserId{owner.uid()}, submission, warnings);
+  auto refusal = check_needs(state, user, *spec.mutable_needs(), warnings);
+  if (refusal && submission.must_be_runnable) throw InputError("error: no suitable queues; " + describe(*refusal));
   spec.mutable_warnings()->Assign(warnings.begin(), warnings.end());
+  return refusal;
+}
+
+Dependencies Predecessors::as_stored() const {
+  Dependencies stored;
+  for (const auto& [id, kind] : unfinished) {
+    Dependency& dependency = *stored.Add();
+    dependency.set_job(raw(id));
+    dependency.set_kind(kind);
+  }
+  return stored;
+}
+
+Submitted admit(State& state, const Identity& owner, Submission submission) {
+  JobSpec& spec = submission.spec;
+  check_submission(state, owner.name(), submission);
+  const Predecessors predecessors = resolve_dependencies(state, UserId{owner.uid()}, submission);
+  spec.mutable_warnings()->Add(predecessors.warnings.begin(), predecessors.warnings.end());
+  if (spec.has_session()) {
+    // Its streams can be handed over only once.
+    spec.set_rerunnable(false);
+    spec.set_never_park(true);
+    spec.clear_retries();
+  }
 
   state.last_job = JobId{raw(state.last_job) + 1};
   JobRecord& record = state.effects.changes.jobs[state.last_job];
@@ -183,13 +225,11 @@ Submitted admit(State& state, const Identity& owner, Submission submission) {
   record.set_submitted_us(micros(state.now));
   record.set_script_hash(intern(state, std::move(submission.script)));
   record.set_environment_hash(intern(state, std::move(submission.environment)));
-  for (const auto& [id, kind] : predecessors.unfinished) {
-    Dependency& dependency = *record.add_dependencies();
-    dependency.set_job(raw(id));
-    dependency.set_kind(kind);
-  }
+  *record.mutable_dependencies() = predecessors.as_stored();
 
   Job& job = enter_job(state, record, record.SerializeAsString(), initial_progress(record.spec()));
+  link_dependencies(state, job, record.dependencies());
+  if (record.spec().immediate()) state.immediate_jobs.push_back(job.id);
   state.effects.submitted_bytes += job.payload.record.size();
   for (const auto& [summary, kind] : predecessors.finished) note_predecessor_ended(state, job, kind, summary);
   cancel_if_failure_cannot_come(state, job);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "schedd/engine/state.hpp"
+#include "schedd/engine/jobs.hpp"
 
 namespace nightjar {
 
@@ -16,8 +16,24 @@ namespace nightjar {
 [[nodiscard]] std::vector<std::string> unresolved_dependencies(const State& state, UserId owner,
                                                                const Submission& submission);
 
-// Brings needs into their stored form. Throws InputError unless the policy admits them.
-void check_needs(const State& state, const std::string& user, Needs& needs, std::vector<std::string>& warnings);
+struct Predecessors {
+  std::set<std::pair<JobId, Dependency::Kind>> unfinished;
+  std::vector<std::pair<JobSummary, Dependency::Kind>> finished;
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] Dependencies as_stored() const;
+};
+// Throws InputError.
+[[nodiscard]] Predecessors resolve_dependencies(const State& state, UserId owner, const Submission& submission);
+
+// Both bring what they check into its stored form, and throw InputError unless the policy admits it. They return why no
+// known host could run it, if so.
+std::optional<Refusal> check_needs(const State& state, const std::string& user, Needs& needs,
+                                   std::vector<std::string>& warnings);
+std::optional<Refusal> check_submission(const State& state, const std::string& user, Submission& submission);
+
+// Enters a blob that a job is about to use, and returns its hash.
+std::string intern(State& state, Blob blob);
 
 // Throws InputError, having changed nothing.
 Submitted admit(State& state, const Identity& owner, Submission submission);

@@ -7,6 +7,7 @@
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
 #include "schedd/engine/jobs.hpp"
+#include "schedd/engine/mail.hpp"
 
 namespace nightjar {
 namespace {
@@ -23,14 +24,15 @@ Fate fate_of(const Job& job, const LiveAttempt& attempt, const TaskPast& past, c
     case NO_SHELL:
     case NO_DIRECTORY:
     case NO_ACCOUNT:
-      return Fate::park;
+    case PROLOG_FAILED:
+      return job.never_park ? Fate::finish : Fate::park;
     case LOST:
     case SHUT_DOWN:
       if (attempt.rerunnable()) return Fate::requeue;
       break;
     case EXITED:
-      if (outcome.exit_status() == exit_to_rerun) return Fate::requeue;
-      if (outcome.exit_status() == exit_to_park) return Fate::park;
+      if (outcome.exit_status() == exit_to_rerun && !job.is_session) return Fate::requeue;
+      if (outcome.exit_status() == exit_to_park && !job.never_park) return Fate::park;
       break;
     default:
       break;
@@ -102,7 +104,7 @@ bool settle_task(State& state, Job& job, const LiveAttempt& attempt, const Outco
 }  // namespace
 
 void start_attempt(State& state, Job& job, QueueIndex queue, HostId host, std::uint32_t slots) {
-  const Position position = job.waiting.first_outside(job.held).value();
+  const Position position = job.waiting.first_outside(job.barred()).value();
   job.waiting.erase(position);
   AttemptKey key{job.id, job.shape.number_at(position), 1};
   LiveAttempt attempt;
@@ -119,6 +121,11 @@ void start_attempt(State& state, Job& job, QueueIndex queue, HostId host, std::u
   attempt.set_runtime_limit_us(runtime_limit(job.request(), rules).value_or(Duration{}).count());
   attempt.set_rerunnable(job.rerunnable.value_or(rules.rerunnable));
   attempt.set_checkpoints(rules.checkpoints() && attempt.rerunnable());
+  attempt.set_prolog(rules.habits.prolog);
+  attempt.set_epilog(rules.habits.epilog);
+  attempt.set_login_shell(rules.habits.login_shell);
+  if (job.notify) attempt.set_notice_us(rules.habits.notify.count());
+  mail_start(state, job, attempt);
   attempt.set_running_since_us(micros(state.now));
   attempt.set_dispatched_us(micros(state.now));
 
@@ -147,6 +154,7 @@ void steer_attempt(State& state, Attempt& attempt, const std::function<void(Live
   book(state, attempt, -1);
   change(live);
   if (is_frozen(live) != was_frozen) {
+    if (!was_frozen) mail_suspension(state, *attempt.job, live);
     live.set_ran_us(has_run.count());
     live.set_running_since_us(was_frozen ? micros(state.now) : 0);
   }
@@ -158,6 +166,11 @@ void steer_attempt(State& state, Attempt& attempt, const std::function<void(Live
 }
 
 void stop_attempt(State& state, Attempt& attempt, StopOrder order) {
+  // A requeue makes room for something that is waiting, so only its end is announced.
+  if (attempt.live.notice_us() > 0 && order.ending() != REQUEUED) {
+    order.set_warning_signal(SIGUSR2);
+    order.set_grace_us(attempt.live.notice_us());
+  }
   steer_attempt(state, attempt, [&](LiveAttempt& live) { *live.mutable_stop() = std::move(order); });
 }
 
@@ -201,6 +214,7 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
   job_changed(state, job);
   if (outcome.ending() == NOT_DELIVERED) return;  // Nothing happened that a user could want to know of.
 
+  mail_outcome(state, job, outcome, attempt.shares(0).host());
   AttemptRecord& record = state.effects.changes.attempts.emplace_back();
   *record.mutable_id() = attempt.id();
   record.set_last_task(key.task);

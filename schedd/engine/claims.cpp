@@ -14,9 +14,29 @@ Amounts Claims::unclaimed_room(const Host& host) const {
 }
 
 std::uint32_t Claims::slots_for(const Want& want, const Host& host) {
-  const std::uint32_t fitting = want.appetite.slots_within(unclaimed_room(host));
-  if (fitting == 0 || !may_use(state_, want, host)) return 0;
-  return std::min(fitting, slots_permitted(want, host));
+  std::uint32_t slots = want.appetite.slots_within(unclaimed_room(host));
+  if (slots == 0 || !may_use(state_, want, host)) return 0;
+  for (const auto& limit : headroom_for(state_, want, host, held_under_limits_))
+    slots = std::min(slots, want.appetite.slots_within(limit.left));
+  return slots == 0 ? 0 : std::min(slots, slots_permitted(want, host));
+}
+
+bool Claims::hold_under_limit(const Want& want) {
+  std::optional<LimitLedger::Headroom> blocking;
+  for (const Host& host : state_.hosts) {
+    if (!may_use(state_, want, host)) continue;
+    const auto limits = headroom_for(state_, want, host, held_under_limits_);
+    const auto tight =
+        std::ranges::find_if(limits, [&](const auto& limit) { return want.appetite.slots_within(limit.left) == 0; });
+    if (tight == limits.end()) return false;
+    if (!blocking) blocking = *tight;
+  }
+  if (blocking && want.appetite.slots_within(blocking->most) > 0) {
+    const std::size_t lacking = want.appetite.lacking_in(blocking->left).value();
+    Amounts& held = held_under_limits_[blocking->counter];
+    held.set(lacking, held[lacking] + std::max<std::int64_t>(0, blocking->left[lacking]));
+  }
+  return true;
 }
 
 std::optional<Amounts> Claims::room_before_eviction(const Want& want, const Host& host) {
@@ -26,17 +46,6 @@ std::optional<Amounts> Claims::room_before_eviction(const Want& want, const Host
 std::uint32_t Claims::slots_permitted(const Want& want, const Host& host) {
   const Appetite& appetite = want.appetite;
   std::uint32_t slots = appetite.max_slots;
-  for (const auto& [counter, most, left] : headroom_for(state_, want, host)) {
-    Amounts& held = held_under_limits_[counter];
-    const Amounts open = left - held;
-    slots = std::min(slots, appetite.slots_within(open));
-    if (slots > 0) continue;
-    // What is left under the limit is kept for it too, or smaller tasks could starve it there.
-    if (const auto lacking = appetite.lacking_in(open); lacking && appetite.slots_within(most) > 0) {
-      held.set(*lacking, left[*lacking]);
-    }
-    return 0;
-  }
   for (auto& [index, lane] : lanes_) {
     settle(lane);
     if (!lane.reserved || lane.reserved->is_cleared_by(want, state_.now)) continue;
@@ -69,6 +78,7 @@ void Claims::hold_room(const Want& want, const Host& host) {
 }
 
 void Claims::note_waiting(std::size_t lane, Want want) {
+  if (!state_.policy->limits.empty() && hold_under_limit(want)) return;
   if (Lane& own = lanes_[lane]; !own.reserved) own.waiting.push_back(std::move(want));
 }
 
@@ -79,7 +89,7 @@ bool Claims::has_reservation(std::size_t lane) {
 
 void Claims::settle(Lane& lane) {
   for (const Want& want : std::exchange(lane.waiting, {})) {
-    if ((lane.reserved = soonest_fit(state_, want, planned_end))) return;
+    if ((lane.reserved = soonest_fit(state_, want, planned_end, held_under_limits_))) return;
   }
 }
 

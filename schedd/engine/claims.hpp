@@ -15,8 +15,9 @@ class Claims {
 
   // The slots that the task may take on the host now; 0 if it may not start there.
   [[nodiscard]] std::uint32_t slots_for(const Want& want, const Host& host);
-  // The room from which an eviction would begin; nothing if a limit or a reservation rules the host out anyway.
+  // The room from which an eviction would begin; nothing if a reservation rules the host out anyway.
   [[nodiscard]] std::optional<Amounts> room_before_eviction(const Want& want, const Host& host);
+  [[nodiscard]] const HeldUnderLimits& held_under_limits() const { return held_under_limits_; }
   void note_start(const Want& want, const Host& host, std::uint32_t slots);
 
   // The task will have this room as soon as its victims have gone.
@@ -32,7 +33,9 @@ class Claims {
   };
 
   [[nodiscard]] Amounts unclaimed_room(const Host& host) const;
-  // The slots that limits and reservations allow, were there room.
+  // What is left under a limit is kept for the first task that it blocks, or smaller ones could starve that.
+  [[nodiscard]] bool hold_under_limit(const Want& want);
+  // The slots that reservations allow, were there room.
   [[nodiscard]] std::uint32_t slots_permitted(const Want& want, const Host& host);
   // Reservations are dear to work out, so that is put off until some task could get in the way of one.
   void settle(Lane& lane);
@@ -41,7 +44,7 @@ class Claims {
   std::map<std::size_t, Lane> lanes_;
   std::map<const Host*, Amounts> held_on_hosts_;
   Amounts held_in_pool_;
-  std::map<LimitLedger::Counter, Amounts> held_under_limits_;
+  HeldUnderLimits held_under_limits_;
 };
 
 }  // namespace nightjar

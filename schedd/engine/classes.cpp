@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "policies/routing.hpp"
 
@@ -15,7 +16,7 @@ constexpr Duration look_ahead = std::chrono::minutes(10);
 
 bool is_ready(const State& state, const Job& job) {
   return job.unfinished_predecessors == 0 && job.start_after <= state.now &&
-         (job.max_running == 0 || job.running < job.max_running) && job.waiting.first_outside(job.held).has_value();
+         (job.max_running == 0 || job.running < job.max_running) && job.waiting.first_outside(job.barred()).has_value();
 }
 
 double epoch_seconds(Time time) { return seconds(time.time_since_epoch()); }
@@ -24,10 +25,23 @@ double epoch_seconds(Time time) { return seconds(time.time_since_epoch()); }
 
 std::vector<QueueIndex> queues_for(const Policy& policy, const std::vector<Host>& hosts, const Request& request) {
   return route(policy, request, [&](QueueIndex queue) {
-    return std::ranges::any_of(hosts, [&](const Host& host) {
+    return !outlasts_window(request, policy.queues[queue]) && std::ranges::any_of(hosts, [&](const Host& host) {
       return host.profile.access[queue] != Access::none && !unsuitability(policy, request, queue, host.profile);
     });
   });
+}
+
+std::vector<QueueIndex> queues_for_accepted(const Policy& policy, const std::vector<Host>& hosts,
+                                            const Request& request) {
+  try {
+    return queues_for(policy, hosts, request);
+  } catch (const InputError&) {
+    const auto is_named = [&](const Queue& queue) {
+      return !request.demand.queues.empty() && names_queue(request.demand.queues[0], queue.name);
+    };
+    return {static_cast<QueueIndex>(std::ranges::find_if(policy.queues, is_named) - policy.queues.begin()) %
+            policy.queues.size()};
+  }
 }
 
 void join_class(State& state, Job& job, const Needs& needs, bool expedited) {
@@ -52,7 +66,7 @@ void leave_class(State& state, Job& job) {
 
 void reconsider_class(State& state, RequestClass& request_class) {
   request_class.request = request_of(*state.policy, request_class.user->name, request_class.needs);
-  auto queues = queues_for(*state.policy, state.hosts, request_class.request);
+  auto queues = queues_for_accepted(*state.policy, state.hosts, request_class.request);
   if (queues == request_class.queues) return;
   const ReadyJobs ready = request_class.ready;
   for (const auto& [rank, id] : ready) unfile(state, state.jobs.at(id));
@@ -108,7 +122,7 @@ Contender contender_of(const State& state, const Job& job, QueueIndex queue) {
   const auto& recent = own.user->recent_run_seconds;
   return {
       .job = raw(job.id),
-      .task = job.shape.number_at(job.waiting.first_outside(job.held).value_or(0)),
+      .task = job.shape.number_at(job.waiting.first_outside(job.barred()).value_or(0)),
       .name = job.name.c_str(),
       .user = own.request.user.c_str(),
       .project = own.request.project.c_str(),

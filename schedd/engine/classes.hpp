@@ -12,7 +12,12 @@ namespace nightjar {
 [[nodiscard]] std::vector<QueueIndex> queues_for(const Policy& policy, const std::vector<Host>& hosts,
                                                  const Request& request);
 
-// The needs must be ones that the policy admits.
+// The same, but a job that was running when the policy stopped admitting it keeps its terms, in its own or the first
+// queue.
+[[nodiscard]] std::vector<QueueIndex> queues_for_accepted(const Policy& policy, const std::vector<Host>& hosts,
+                                                          const Request& request);
+
+// The needs must name only resources that the policy has.
 void join_class(State& state, Job& job, const Needs& needs, bool expedited);
 void leave_class(State& state, Job& job);
 // Works out the class's request and queues again, after a change of policy or hosts.

@@ -73,7 +73,7 @@ class Controller {
     }
     const TaskRange& range = selector.tasks();
     validate(range);
-    TaskSet tasks = job.shape.select(range) & unfinished_tasks(job);
+    TaskSet tasks = job.shape.select(range) & unfinished_tasks(state_, job);
     if (tasks.empty()) {
       return complain(ControlResult::NO_SUCH_TASK, raw(job.id), {},
                       range.first() == range.last() ? std::to_string(range.first()) : format_task_range(range));
@@ -88,14 +88,6 @@ class Controller {
     if (targets_.empty()) complain(ControlResult::NO_JOBS_OF_USER, 0, join(request_.users(), ","));
   }
 
-  [[nodiscard]] TaskSet unfinished_tasks(const Job& job) const {
-    TaskSet running;
-    for (const auto& [key, attempt] : entries_of(state_.attempts, job.id)) {
-      running.insert(job.shape.position_of(key.task));
-    }
-    return job.waiting | running | parked_tasks(state_, job);
-  }
-
   void act(const Target& target) {
     switch (request_.verb()) {
       case Control::DELETE:
@@ -106,7 +98,7 @@ class Controller {
       case Control::CLEAR_ERROR:
         return clear_errors(target);
       default:
-        return;
+        return steer(target);
     }
   }
 
@@ -150,6 +142,9 @@ class Controller {
       order.set_deleted_by(caller_.identity.name());
       stop_attempt(state_, booked, std::move(order));
     }
+    if (request_.force() && attempt.stop().warning_signal() != 0) {
+      steer_attempt(state_, booked, [](LiveAttempt& live) { live.mutable_stop()->clear_warning_signal(); });
+    }
     if (!request_.force()) return already ? ControlResult::ALREADY_REGISTERED : ControlResult::REGISTERED;
     // A host that can be reached reports within moments, and its slot stays booked until the processes are gone.
     if (!state_.host(booked.host).connected) {
@@ -160,11 +155,39 @@ class Controller {
     return ControlResult::FORCED;
   }
 
+  void steer(const Target& target) {
+    Job& job = *target.job;
+    const TaskSet chosen = target.chosen();
+    const int results_before = reply_.results_size();
+    for (auto& [key, attempt] : entries_of(state_.attempts, job.id)) {
+      const Position position = job.shape.position_of(key.task);
+      if (!chosen.contains(position) || attempt.live.has_stop()) continue;
+      const Target task{&job, job.shape.is_array() ? std::optional(TaskSet(position, position)) : std::nullopt};
+      report(steer(attempt), task, {position, position});
+      reply_.mutable_results()->rbegin()->set_host(state_.host(attempt.host).name());
+    }
+    if (reply_.results_size() == results_before) return report(ControlResult::NOT_RUNNING, target, chosen);
+    state_.log_event(lower_case(Control::Verb_Name(request_.verb())), caller_.identity.name(), job.id, {});
+  }
+
+  Effect steer(Attempt& attempt) {
+    if (request_.verb() == Control::RERUN) {
+      if (attempt.job->is_session || (!attempt.live.rerunnable() && !request_.force()))
+        return ControlResult::NOT_RERUNNABLE;
+      evict(state_, attempt, Eviction::requeue, "by " + caller_.identity.name());
+      return ControlResult::DONE;
+    }
+    const bool suspend = request_.verb() == Control::SUSPEND;
+    if (attempt.live.suspended_by_user() == suspend) return ControlResult::ALREADY_REGISTERED;
+    steer_attempt(state_, attempt, [&](LiveAttempt& live) { live.set_suspended_by_user(suspend); });
+    return ControlResult::DONE;
+  }
+
   void change_hold(const Target& target) {
     Job& job = *target.job;
     const bool hold = request_.verb() == Control::HOLD;
     const TaskSet chosen = target.chosen();
-    const TaskSet changed = (hold ? chosen - job.held : chosen & job.held) & unfinished_tasks(job);
+    const TaskSet changed = (hold ? chosen - job.held : chosen & job.held) & unfinished_tasks(state_, job);
     if (changed.empty()) return;
     job.held = hold ? job.held | chosen : job.held - chosen;
     job_changed(state_, job);

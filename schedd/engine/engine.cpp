@@ -4,15 +4,20 @@
 #include <stdexcept>
 
 #include "core/input_error.hpp"
+#include "core/outcome.hpp"
+#include "core/refusal.hpp"
 #include "schedd/engine/admission.hpp"
+#include "schedd/engine/alteration.hpp"
 #include "schedd/engine/attempts.hpp"
 #include "schedd/engine/classes.hpp"
 #include "schedd/engine/control.hpp"
 #include "schedd/engine/expedite.hpp"
+#include "schedd/engine/explain.hpp"
 #include "schedd/engine/hosts.hpp"
 #include "schedd/engine/jobs.hpp"
 #include "schedd/engine/pass.hpp"
 #include "schedd/engine/policy_change.hpp"
+#include "schedd/engine/queue_switches.hpp"
 #include "schedd/engine/windows.hpp"
 
 namespace nightjar {
@@ -40,10 +45,14 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
     auto shared = std::make_shared<const Blob>(std::move(blob));
     state_.blobs[shared->hash].blob = shared;
   }
+  for (const QueueSwitches& each : snapshot.switches)
+    state_.host(state_.hosts_by_name.at(each.host())).switches[each.queue()] = each;
   JobRecord record;
+  std::vector<std::pair<Job*, Dependencies>> dependent;
   for (Snapshot::Job& job : snapshot.jobs) {
     if (!record.ParseFromString(job.record)) throw std::runtime_error("a job's record in the database is damaged");
-    enter_job(state_, record, std::move(job.record), job.progress);
+    Job& entered = enter_job(state_, record, std::move(job.record), job.progress);
+    if (!record.dependencies().empty()) dependent.emplace_back(&entered, record.dependencies());
   }
   state_.pasts = std::move(snapshot.pasts);
   for (const auto& [key, past] : state_.pasts) {
@@ -53,6 +62,7 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   state_.now = {};
   for (LiveAttempt& attempt : snapshot.live_attempts) enter_attempt(state_, std::move(attempt));
   state_.now = now;
+  for (const auto& [job, dependencies] : dependent) link_dependencies(state_, *job, dependencies);
   for (auto& [id, job] : state_.jobs) update_readiness(state_, job);
   for (Receipt& receipt : snapshot.receipts) state_.receipts.keep(std::move(receipt));
 }
@@ -69,6 +79,18 @@ Controlled Engine::control(const Caller& caller, const Control& request, Time no
   Controlled reply = control_jobs(state_, caller, request);
   retire_complete_jobs(state_);
   return reply;
+}
+
+void Engine::alter(const Caller& caller, const Alteration& request, std::optional<Blob> environment, Time now) {
+  advance_to(now);
+  alter_job(state_, caller, request, std::move(environment));
+  retire_complete_jobs(state_);
+}
+
+SwitchedQueues Engine::switch_queues(const Caller& caller, const SwitchQueues& request, Time now) {
+  require_administrator(caller, "change the state of a queue");
+  advance_to(now);
+  return nightjar::switch_queues(state_, caller.identity.name(), request);
 }
 
 Notes Engine::apply_policy(const Caller& caller, PolicyVersion version, Policy policy, bool dry_run, Time now) {
@@ -129,10 +151,26 @@ Effects Engine::take_effects(Time now) {
     state_.pass_due = true;
   }
   enforce_closings(state_);
+  refresh_gates(state_);
   if (state_.pass_due || state_.next_pass <= now) run_pass(state_);
+  if (!state_.immediate_jobs.empty()) drop_unstarted_immediate_jobs();
   state_.receipts.expire(now, state_.effects.changes);
   save_progress_and_usage();
   return std::exchange(state_.effects, {.batch = state_.effects.batch + 1});
+}
+
+void Engine::drop_unstarted_immediate_jobs() {
+  for (const JobId id : std::exchange(state_.immediate_jobs, {})) {
+    const auto found = state_.jobs.find(id);
+    if (found == state_.jobs.end() || found->second.running > 0) continue;
+    const Refusal reason = why_waiting(state_, found->second).value_or(Refusal());
+    if (reason.rule() == Refusal::EVICTING) continue;  // Its room is being made.
+    cancel_idle_tasks(state_, found->second, found->second.shape.all(),
+                      make_outcome(NOT_SCHEDULED, "it could not start at once: " + describe(reason), state_.now));
+  }
+  retire_complete_jobs(state_);
+  refresh_gates(state_);
+  if (state_.pass_due) run_pass(state_);
 }
 
 void Engine::save_progress_and_usage() {

@@ -20,6 +20,8 @@ class Engine {
   // These throw InputError, having changed nothing.
   Submitted submit(const Caller& caller, Submission submission, Time now);
   Controlled control(const Caller& caller, const Control& request, Time now);
+  void alter(const Caller& caller, const Alteration& request, std::optional<Blob> environment, Time now);
+  SwitchedQueues switch_queues(const Caller& caller, const SwitchQueues& request, Time now);
   Notes apply_policy(const Caller& caller, PolicyVersion version, Policy policy, bool dry_run, Time now);
   // With no value for `open`, the window follows its schedule again.
   void override_window(const Caller& caller, const std::string& name, std::optional<bool> open,
@@ -44,6 +46,7 @@ class Engine {
 
  private:
   void advance_to(Time now);
+  void drop_unstarted_immediate_jobs();
   void save_progress_and_usage();
 
   State state_;

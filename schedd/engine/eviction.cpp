@@ -12,23 +12,23 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool is_outranked(const State& state, const Attempt& victim, const Want& want) {
-  if (victim.job->request_class->expedited || want.access != Access::own) return false;
-  const auto& preempts = state.policy->queues[want.queue].preempts;
-  const auto& access = state.host(victim.host).profile.access;
-  return want.expedited || std::ranges::find(preempts, victim.queue) != preempts.end() ||
-         (access[victim.queue] != Access::own && access[want.queue] == Access::own);
+bool is_turn_over(const State& state, const Attempt& attempt) {
+  const auto quantum = state.policy->queues[attempt.queue].quantum;
+  return quantum && !is_frozen(attempt.live) && !attempt.live.has_stop() && !attempt.job->request_class->expedited &&
+         state.now >= time_of(attempt.live.running_since_us()) + *quantum;
 }
 
 // A task that has had its quantum gives way unless that would make the shares less equal. Past slot time is left out of
 // this, or a newcomer would never give way until it had caught up.
 bool has_had_its_turn(const State& state, const Attempt& victim, const Want& want) {
-  const auto quantum = state.policy->queues[want.queue].quantum;
-  if (!quantum || victim.queue != want.queue || is_frozen(victim.live) || victim.job->request_class->expedited ||
-      state.now < time_of(victim.live.running_since_us()) + *quantum) {
-    return false;
-  }
+  if (victim.queue != want.queue || !is_turn_over(state, victim)) return false;
   Contender waiter = contender_of(state, *want.job, want.queue);
+  // Each new task that takes a turn leaves one more in memory, so past a point only a user with none gets in that way.
+  constexpr std::int64_t most_suspended_per_slot = 4;
+  const QueueState& queue = state.queues[want.queue];
+  if (want.suspended == nullptr && waiter.user_slots > 0 &&
+      std::ssize(queue.suspended) >= most_suspended_per_slot * queue.slots)
+    return false;
   Contender runner = contender_of(state, *victim.job, want.queue);
   const double slots = slots_of(victim.live);
   waiter.job_slot_time = runner.job_slot_time = 0;
@@ -44,7 +44,7 @@ bool has_had_its_turn(const State& state, const Attempt& victim, const Want& wan
 }
 
 struct Prospects {
-  Amounts leaving;
+  std::vector<Victim> leaving;
   std::vector<Victim> victims;
 };
 
@@ -52,11 +52,11 @@ Prospects prospects_on(const State& state, const Want& want, const Host& host) {
   Prospects prospects;
   for (const Attempt* attempt : competitors(state, want, host)) {
     if (attempt->live.has_stop()) {
-      prospects.leaving.add(held_on(state, *attempt, host));
+      prospects.leaving.push_back({.attempt = attempt->key, .usual = {Eviction::kill, held_on(state, *attempt, host)}});
       continue;
     }
     if (attempt->job == want.job || !state.host(attempt->host).connected) continue;
-    const bool outranked = is_outranked(state, *attempt, want);
+    const bool outranked = outranks(state, want, *attempt);
     if (!outranked && !has_had_its_turn(state, *attempt, want)) continue;
 
     const Amounts held = held_on(state, *attempt, host);
@@ -70,6 +70,33 @@ Prospects prospects_on(const State& state, const Want& want, const Host& host) {
     prospects.victims.push_back(std::move(victim));
   }
   return prospects;
+}
+
+// Evicting a task also frees what it counts against a limit. So each limit's quantities are added to the host's, as
+// further things that the task needs and that a victim under the same limit gives back.
+void count_limits_as_room(const State& state, const std::vector<LimitLedger::Headroom>& limits, Appetite& appetite,
+                          Amounts& room, Prospects& prospects) {
+  const std::size_t width = Amounts::site_at + state.policy->resources.size();
+  std::size_t offset = 0;
+  const auto repeat = [&](Amounts& amounts, const Amounts& values) {
+    for (std::size_t index = 0; index < width; ++index) amounts.set(offset + index, values[index]);
+  };
+  for (const auto& limit : limits) {
+    offset += width;
+    repeat(room, limit.left);
+    repeat(appetite.per_slot, appetite.per_slot);
+    repeat(appetite.per_task, appetite.per_task);
+    for (auto* group : {&prospects.victims, &prospects.leaving}) {
+      for (Victim& victim : *group) {
+        const Attempt& attempt = state.attempts.at(victim.attempt);
+        if (!counts_against(*state.policy, limit.counter,
+                            {attempt.job->request(), attempt.queue, state.host(attempt.host).profile}))
+          continue;
+        repeat(victim.usual.frees, victim.usual.frees);
+        if (victim.stronger) repeat(victim.stronger->frees, victim.stronger->frees);
+      }
+    }
+  }
 }
 
 // Tasks that are started only to be killed again waste work and flood history, so their queue backs off.
@@ -89,21 +116,29 @@ void note_eviction(State& state, const Attempt& victim) {
 
 bool might_evict(const State& state, QueueIndex queue, Access access, bool expedited) {
   const Queue& rules = state.policy->queues[queue];
-  if (rules.quantum) return true;
   const auto has_attempts = [&](QueueIndex victims) { return state.queues[victims].attempts > 0; };
   return access == Access::own &&
          (expedited || state.borrowed_attempts > 0 || std::ranges::any_of(rules.preempts, has_attempts));
 }
 
+bool any_turn_is_over(const State& state, QueueIndex queue) {
+  return state.policy->queues[queue].quantum && std::ranges::any_of(state.attempts, [&](const auto& entry) {
+           return entry.second.queue == queue && is_turn_over(state, entry.second);
+         });
+}
+
 std::optional<RoomPlan> plan_room(const State& state, const Want& want,
-                                  const std::function<std::optional<Amounts>(const Host&)>& room_on) {
+                                  const std::function<std::optional<Amounts>(const Host&)>& room_on,
+                                  const HeldUnderLimits& held) {
   std::optional<RoomPlan> best;
   for (const Host& host : state.hosts) {
     if (!may_use(state, want, host)) continue;
     Prospects prospects = prospects_on(state, want, host);
-    if (prospects.victims.empty() && prospects.leaving.is_zero()) continue;
-    const auto room = room_on(host);
-    auto plan = room ? choose_victims(want.appetite, *room + prospects.leaving, prospects.victims) : std::nullopt;
+    auto room = prospects.victims.empty() && prospects.leaving.empty() ? std::nullopt : room_on(host);
+    if (!room) continue;
+    Appetite appetite = want.appetite;
+    count_limits_as_room(state, headroom_for(state, want, host, held), appetite, *room, prospects);
+    auto plan = choose_victims(appetite, room_at_most(*room, prospects.leaving), prospects.victims);
     if (plan && (!best || plan->lost_work < best->plan.lost_work)) best = {&host, std::move(*plan)};
   }
   return best;
@@ -113,7 +148,7 @@ void make_room(State& state, const Want& want, const RoomPlan& room) {
   for (const auto& [key, how] : room.plan.evictions) {
     Attempt& victim = state.attempts.at(key);
     if (how != Eviction::suspend) note_eviction(state, victim);
-    const bool outranked = is_outranked(state, victim, want);
+    const bool outranked = outranks(state, want, victim);
     const std::string reason =
         formatted("{} job {}", outranked ? "to make room for" : "for a turn of", raw(want.job->id));
     if (outranked) state.log_event("preempted", "", key.job, reason);
@@ -123,7 +158,7 @@ void make_room(State& state, const Want& want, const RoomPlan& room) {
 
 std::optional<Refusal> why_eviction_fails(const State& state, const Want& want, const Host& host) {
   const Prospects prospects = prospects_on(state, want, host);
-  const Amounts most = room_at_most(state.room_on(host) + prospects.leaving, prospects.victims);
+  const Amounts most = room_at_most(room_at_most(state.room_on(host), prospects.leaving), prospects.victims);
   const auto lacking = want.appetite.lacking_in(most);
   if (prospects.victims.empty() || !lacking) return std::nullopt;
 

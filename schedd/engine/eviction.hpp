@@ -12,7 +12,8 @@
 
 namespace nightjar {
 
-// A quick look: false if there is certainly nobody to evict.
+// Quick looks: if both are false, there is certainly nobody to evict.
+[[nodiscard]] bool any_turn_is_over(const State& state, QueueIndex queue);
 [[nodiscard]] bool might_evict(const State& state, QueueIndex queue, Access access, bool expedited);
 
 struct RoomPlan {
@@ -22,7 +23,8 @@ struct RoomPlan {
 
 // `room_on` gives what is free on a host, or nothing if it must not be used.
 [[nodiscard]] std::optional<RoomPlan> plan_room(const State& state, const Want& want,
-                                                const std::function<std::optional<Amounts>(const Host&)>& room_on);
+                                                const std::function<std::optional<Amounts>(const Host&)>& room_on,
+                                                const HeldUnderLimits& held = {});
 void make_room(State& state, const Want& want, const RoomPlan& room);
 
 // If there are victims on the host but evicting them would not do: what would still be lacking, and who has it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "policies/routing.hpp"
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
 #include "schedd/engine/eviction.hpp"
@@ -46,6 +47,12 @@ std::string job_ahead(const State& state, const Want& want, const Host& host) {
 std::pair<int, Refusal> refusal_on(const State& state, const Want& want, const Host& host) {
   if (!host.is_usable(state.now))
     return {0, make_refusal(Refusal::HOST_AWAY, {}, {}, host.connected ? host.fault : "", host.name())};
+  if (const QueueSwitches& off = host.switches_of(state.policy->queues[want.queue].name);
+      off.disabled() || off.suspended()) {
+    Refusal refusal = make_refusal(Refusal::QUEUE_OFF, off.queue(), {}, {}, host.name());
+    refusal.set_detail(off.disabled() ? "disabled" : "suspended");
+    return {0, refusal};
+  }
   for (const auto& limit : headroom_for(state, want, host)) {
     if (want.appetite.slots_within(limit.left) == 0) return {1, limit_refusal(*state.policy, limit, want.appetite)};
   }
@@ -144,6 +151,21 @@ std::optional<Duration> work_ahead(const State& state, const Job& job, QueueInde
   return Duration{static_cast<std::int64_t>(std::min(1e9, slot_seconds / std::max(1.0, slots)) * 1e6)};
 }
 
+Time expected_room(const State& state, const Job& job, QueueIndex queue, bool is_behind_reservation) {
+  const auto ahead = work_ahead(state, job, queue);
+  Time soonest = never;
+  for (const Access access : {Access::own, Access::borrowed}) {
+    const auto fit = soonest_fit(state, want_to_start(state, job, queue, access), likely_end);
+    if (fit) soonest = std::min(soonest, fit->reservation.start);
+  }
+  if (is_behind_reservation) {
+    const auto blocker = Lane(state, queue, Access::own, Lane::Members::all).pop();
+    const auto fit = blocker && blocker->job != &job ? soonest_fit(state, *blocker, likely_end) : std::nullopt;
+    soonest = fit ? std::max(soonest, fit->reservation.start) : never;
+  }
+  return soonest != never && ahead ? std::max(state.now, soonest) + *ahead : never;
+}
+
 }  // namespace
 
 std::vector<JobId> unfinished_predecessors(const State& state, const Job& job) {
@@ -152,7 +174,8 @@ std::vector<JobId> unfinished_predecessors(const State& state, const Job& job) {
   const JobRecord record = job.record();
   for (const Dependency& dependency : record.dependencies()) {
     const JobId id{dependency.job()};
-    if (state.jobs.contains(id) && (ids.empty() || ids.back() != id)) ids.push_back(id);
+    if (dependency.kind() != Dependency::AFTER_TASK && state.jobs.contains(id) && (ids.empty() || ids.back() != id))
+      ids.push_back(id);
   }
   return ids;
 }
@@ -165,6 +188,11 @@ std::optional<Refusal> why_never(const Policy& policy, const std::vector<Host>& 
       if (host.profile.capacity.slots() == 0 || host.profile.access[queue] == Access::none) continue;
       auto refusal = unsuitability(policy, request, queue, host.profile);
       if (!refusal) refusal = beyond_limits(policy, {request, queue, host.profile});
+      if (const Queue& rules = policy.queues[queue]; !refusal && outlasts_window(request, rules)) {
+        refusal = make_refusal(Refusal::WINDOW_TOO_SHORT, policy.windows[*rules.window].name,
+                               format_duration(*request.demand.runtime), format_duration(*rules.longest_stretch));
+        refusal->set_detail(" at its longest: no opening on its schedule is long enough");
+      }
       if (!refusal) return std::nullopt;
       if (nearest->rule() == Refusal::NO_HOSTS || nearest->rule() == Refusal::ATTRIBUTE) nearest = std::move(refusal);
     }
@@ -179,6 +207,9 @@ std::optional<Refusal> why_waiting(const State& state, const Job& job, bool as_i
   if (auto suspended = why_suspended(state, job); suspended || job.waiting.empty()) return suspended;
   if (!job.waiting.first_outside(job.held)) return make_refusal(Refusal::HELD, std::to_string(raw(job.id)));
   if (job.unfinished_predecessors > 0) return waiting_for_predecessors(state, job);
+  if (!job.waiting.first_outside(job.barred())) {
+    return make_refusal(Refusal::TASK_DEPENDENCY, std::to_string(raw(job.gate->predecessors.at(0))));
+  }
   if (job.is_resting)
     return with_detail(Refusal::RESTING, "it keeps exiting with 99 as soon as it starts, so it pauses",
                        job.start_after);
@@ -189,31 +220,28 @@ std::optional<Refusal> why_waiting(const State& state, const Job& job, bool as_i
   }
   if (!job.place_in_class) return make_refusal(Refusal::TASK_LIMIT, {}, {}, std::to_string(job.max_running));
   if (state.stopping) return make_refusal(Refusal::STOPPING);
+  std::optional<Refusal> shut;
   for (const QueueIndex queue : job.request_class->queues) {
-    if (auto refusal = waiting_in(state, job, queue, as_if_expedited)) return refusal;
+    auto refusal = waiting_in(state, job, queue, as_if_expedited);
+    if (refusal && refusal->rule() != Refusal::WINDOW_SHUT && refusal->rule() != Refusal::WINDOW_TOO_SHORT)
+      return refusal;
+    if (!shut) shut = std::move(refusal);
   }
-  return why_never(*state.policy, state.hosts, job.request(), job.request_class->queues);
+  return shut ? shut : why_never(*state.policy, state.hosts, job.request(), job.request_class->queues);
 }
 
 std::optional<Time> expected_start(const State& state, const Job& job, const Refusal& refusal) {
-  if (refusal.until_us() != 0) return time_of(refusal.until_us());
   const Refusal::Rule rule = refusal.rule();
-  if (rule != Refusal::BUSY && rule != Refusal::RESERVED && rule != Refusal::CANNOT_EVICT && rule != Refusal::EVICTING)
-    return std::nullopt;
-  const QueueIndex queue = job.request_class->queues.front();
-  const auto ahead = work_ahead(state, job, queue);
+  if (rule != Refusal::BUSY && rule != Refusal::RESERVED && rule != Refusal::CANNOT_EVICT &&
+      rule != Refusal::EVICTING) {
+    return refusal.until_us() != 0 ? std::optional(time_of(refusal.until_us())) : std::nullopt;
+  }
   Time soonest = never;
-  for (const Access access : {Access::own, Access::borrowed}) {
-    const auto fit = soonest_fit(state, want_to_start(state, job, queue, access), likely_end);
-    if (fit) soonest = std::min(soonest, fit->reservation.start);
+  for (const QueueIndex queue : job.request_class->queues) {
+    const Time room = expected_room(state, job, queue, rule == Refusal::RESERVED);
+    if (room != never) soonest = std::min(soonest, next_chance(state, queue, job.request().demand.runtime, room));
   }
-  if (rule == Refusal::RESERVED) {
-    // Its room is free, but the job ahead has yet to start.
-    const auto blocker = Lane(state, queue, Access::own, Lane::Members::all).pop();
-    const auto fit = blocker ? soonest_fit(state, *blocker, likely_end) : std::nullopt;
-    soonest = fit ? std::max(soonest, fit->reservation.start) : never;
-  }
-  return soonest != never && ahead ? std::optional(std::max(state.now, soonest) + *ahead) : std::nullopt;
+  return soonest != never ? std::optional(soonest) : std::nullopt;
 }
 
 }  // namespace nightjar

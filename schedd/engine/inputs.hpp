@@ -30,6 +30,7 @@ struct Submission {
   Blob environment;
   FinishedJobs finished;
   std::map<std::string, std::vector<JobId>> batches;  // What each name in --after-ok or --after-fail means.
+  bool must_be_runnable = false;                      // -w e
 };
 
 struct JobPayload {
@@ -46,12 +47,19 @@ struct HostOrders {
   std::vector<LiveAttempt> steers;  // Each says whether the attempt is to be suspended, and whether to stop.
 };
 
+struct Mail {
+  std::string record;  // A serialised JobRecord.
+  std::string event;   // Completes "Job 7 (fit) ".
+  std::string body;
+};
+
 // Nothing else here may be acted on until the changes are committed.
 struct Effects {
   std::uint64_t batch = 0;  // Counts the calls of take_effects.
   Changes changes;
   std::map<HostId, HostOrders> orders;
   std::vector<JobId> parked;  // Jobs of which a task has just gone into error.
+  std::vector<Mail> mail;
   std::size_t submitted_bytes = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/mail.hpp"
 
 namespace nightjar {
 namespace {
@@ -38,12 +39,28 @@ void take_record(State& state, Job& job, const JobRecord& record, std::string se
   job.deadline = spec.deadline_us() != 0 ? time_of(spec.deadline_us()) : never;
   job.max_running = spec.max_running();
   job.retries = spec.retries();
+  job.notify = spec.notify();
+  job.is_session = spec.has_session();
+  job.never_park = spec.never_park();
+  job.mail_events = mail_events_of(spec);
   job.rerunnable = spec.has_rerunnable() ? std::optional(spec.rerunnable()) : std::nullopt;
   job.payload = {std::move(serialised), use_blob(state, record.script_hash()),
                  use_blob(state, record.environment_hash())};
   set_start_time(state, job, time_of(spec.start_after_us()));
   join_class(state, job, spec.needs(), expedited);
   state.jobs_by_name.emplace(job.name, job.id);
+}
+
+void work_out_gate(const State& state, Job& job) {
+  Job::TaskGate& gate = *job.gate;
+  std::erase_if(gate.predecessors, [&](JobId id) { return !state.jobs.contains(id); });
+  gate.blocked = {};
+  for (const JobId id : gate.predecessors) {
+    const Job& predecessor = state.jobs.at(id);
+    gate.blocked = gate.blocked | job.shape.overlapping(predecessor.shape, unfinished_tasks(state, predecessor));
+  }
+  gate.blocked_or_held = gate.blocked | job.held;
+  if (gate.predecessors.empty()) job.gate.reset();
 }
 
 void remove_job(State& state, Job& job) {
@@ -82,14 +99,55 @@ Job& enter_job(State& state, const JobRecord& record, std::string serialised, co
   job.first_failure = progress.first_failure();
   job.awaits_failure = progress.awaits_failure();
 
+  return job;
+}
+
+void link_dependencies(State& state, Job& job, const Dependencies& dependencies) {
   // A predecessor that has gone had its effect on this job in the commit that recorded its end.
-  for (const Dependency& dependency : record.dependencies()) {
+  for (const Dependency& dependency : dependencies) {
     const auto predecessor = state.jobs.find(JobId{dependency.job()});
     if (predecessor == state.jobs.end()) continue;
-    predecessor->second.successors.push_back({id, dependency.kind()});
-    ++job.unfinished_predecessors;
+    predecessor->second.successors.push_back({job.id, dependency.kind()});
+    if (dependency.kind() != Dependency::AFTER_TASK) {
+      ++job.unfinished_predecessors;
+      continue;
+    }
+    if (!job.gate) job.gate = std::make_unique<Job::TaskGate>();
+    job.gate->predecessors.push_back(predecessor->first);
   }
-  return job;
+  if (job.gate) work_out_gate(state, job);
+}
+
+void unlink_dependencies(State& state, Job& job, const Dependencies& dependencies) {
+  for (const Dependency& dependency : dependencies) {
+    if (const auto predecessor = state.jobs.find(JobId{dependency.job()}); predecessor != state.jobs.end()) {
+      std::erase_if(predecessor->second.successors, [&](const Job::Successor& each) { return each.job == job.id; });
+    }
+  }
+  job.unfinished_predecessors = 0;
+  job.gate.reset();
+}
+
+void refresh_gates(State& state) {
+  for (const JobId id : state.progressed_jobs) {
+    const auto job = state.jobs.find(id);
+    if (job == state.jobs.end() || !job->second.shape.is_array()) continue;
+    for (const auto [successor, kind] : job->second.successors) {
+      if (kind == Dependency::AFTER_TASK) state.stale_gates.insert(successor);
+    }
+  }
+  for (const JobId id : std::exchange(state.stale_gates, {})) {
+    const auto job = state.jobs.find(id);
+    if (job == state.jobs.end() || !job->second.gate) continue;
+    work_out_gate(state, job->second);
+    update_readiness(state, job->second);
+  }
+}
+
+TaskSet unfinished_tasks(const State& state, const Job& job) {
+  TaskSet running;
+  for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) running.insert(job.shape.position_of(key.task));
+  return job.waiting | running | parked_tasks(state, job);
 }
 
 void rewrite_job(State& state, Job& job, JobRecord record, bool expedited) {
@@ -113,6 +171,7 @@ void rest_until(State& state, Job& job, Time time) {
 
 void job_changed(State& state, Job& job) {
   state.progressed_jobs.insert(job.id);
+  if (job.gate) job.gate->blocked_or_held = job.gate->blocked | job.held;
   update_readiness(state, job);
   if (job.running == 0 && job.succeeded + job.failed == job.shape.size()) state.complete_jobs.push_back(job.id);
 }
@@ -146,6 +205,7 @@ TaskSet cancel_idle_tasks(State& state, Job& job, const TaskSet& chosen, const O
     record.set_decisive(true);
     count_outcome(job, record.id().task(), last - first + 1, outcome);
   }
+  mail_outcome(state, job, outcome, "");
   job_changed(state, job);
   return cancelled;
 }
@@ -179,11 +239,16 @@ void retire_complete_jobs(State& state) {
     for (const auto [id, kind] : found->second.successors) {
       const auto successor = state.jobs.find(id);
       if (successor == state.jobs.end()) continue;
+      if (kind == Dependency::AFTER_TASK) {
+        state.stale_gates.insert(id);
+        continue;
+      }
       --successor->second.unfinished_predecessors;
       note_predecessor_ended(state, successor->second, kind, result);
       cancel_if_failure_cannot_come(state, successor->second);
       update_readiness(state, successor->second);
     }
+    mail_end(state, found->second, result);
     state.effects.changes.results.push_back(std::move(result));
     remove_job(state, found->second);
   }

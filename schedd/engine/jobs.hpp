@@ -12,6 +12,13 @@ namespace nightjar {
 // Enters a job, new or restored. Its blobs must be in `state.blobs`.
 Job& enter_job(State& state, const JobRecord& record, std::string serialised, const JobProgress& progress);
 
+// Once the jobs that it depends on have been entered.
+using Dependencies = google::protobuf::RepeatedPtrField<Dependency>;
+void link_dependencies(State& state, Job& job, const Dependencies& dependencies);
+void unlink_dependencies(State& state, Job& job, const Dependencies& dependencies);
+// Frees the tasks whose -hold_jid_ad predecessors have finished. Once for each pass is enough.
+void refresh_gates(State& state);
+
 // Must follow any change to a job's tasks: it has the change stored, and files the job under its new condition.
 void job_changed(State& state, Job& job);
 // Replaces its record with one that the policy admits. Its tasks and dependencies stay as they are.
@@ -28,6 +35,7 @@ void cancel_if_failure_cannot_come(State& state, Job& job);
 // Records and removes the jobs that have no task left, and then those that this leaves unable to run.
 void retire_complete_jobs(State& state);
 
+[[nodiscard]] TaskSet unfinished_tasks(const State& state, const Job& job);
 [[nodiscard]] TaskSet parked_tasks(const State& state, const Job& job);
 [[nodiscard]] JobProgress progress_of(const Job& job);
 [[nodiscard]] JobSummary summary_of(const State& state, const Job& job);

@@ -26,6 +26,7 @@ class Lane {
   [[nodiscard]] Access access() const { return access_; }
   [[nodiscard]] bool empty() const { return heap_.empty(); }
 
+  [[nodiscard]] JobId first_job() const { return heap_.front().job; }
   // Takes out the one that goes next. Ranks are worked out again as starts change them.
   [[nodiscard]] std::optional<Want> pop();
   // Offers the class's next job, after one of its tasks has started.

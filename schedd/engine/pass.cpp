@@ -50,11 +50,28 @@ class Pass {
   void wake_at(Time time) { state_.next_pass = std::min(state_.next_pass, time); }
   [[nodiscard]] HostId id_of(const Host& host) const { return static_cast<HostId>(&host - state_.hosts.data()); }
 
-  // Queues of one tier share hosts evenly: the one that has fewest slots goes next, so none can starve another.
+  bool may_evict(QueueIndex queue, Access access, bool expedited) {
+    const auto [known, is_new] = turn_is_over_.try_emplace(queue);
+    if (is_new) known->second = any_turn_is_over(state_, queue);
+    return known->second || might_evict(state_, queue, access, expedited);
+  }
+
+  // Whether the lane's first job has watched a whole cluster's worth of tasks start before it.
+  bool is_passed_over(const Lane& lane) {
+    QueueState& queue = state_.queues[lane.queue()];
+    if (lane.empty()) return false;
+    if (std::exchange(queue.head, lane.first_job()) != lane.first_job()) queue.head_since = state_.placements;
+    std::uint64_t slots = 0;
+    for (const Host& host : state_.hosts) slots += host.profile.facts.slots();
+    return state_.placements - queue.head_since >= slots;
+  }
+
+  // Queues of one tier share hosts evenly: the one that has fewest slots goes next. But a job that has been passed over
+  // goes first, so that its reservation binds the other queues too.
   void serve(const std::vector<QueueIndex>& queues, Access access, Lane::Members members) {
     const bool expedited = members == Lane::Members::expedited;
     const auto is_hopeless = [&](QueueIndex queue) {
-      return open_hosts_.empty() && !might_evict(state_, queue, access, expedited);
+      return open_hosts_.empty() && !may_evict(queue, access, expedited);
     };
     std::vector<Lane> lanes;
     for (const QueueIndex queue : queues) {
@@ -66,12 +83,17 @@ class Pass {
       const QueueState& queue = state_.queues[lane.queue()];
       return std::tuple(lane.empty() || is_hopeless(lane.queue()), queue.slots, queue.last_served);
     };
+    const auto step = [&](Lane& lane) {
+      if (!serve_next(lane, lanes_served_ + static_cast<std::size_t>(&lane - lanes.data()))) return;
+      for (Lane& each : lanes) each.note_change();
+    };
+    for (Lane& lane : lanes) {
+      if (lanes.size() > 1 && members == Lane::Members::ordinary && is_passed_over(lane)) step(lane);
+    }
     while (!lanes.empty()) {
       const auto lane = std::ranges::min_element(lanes, {}, turn);
       if (std::get<0>(turn(*lane))) break;
-      const std::size_t number = lanes_served_ + static_cast<std::size_t>(lane - lanes.begin());
-      if (!serve_next(*lane, number)) continue;
-      for (Lane& each : lanes) each.note_change();
+      step(*lane);
     }
     lanes_served_ += lanes.size();
   }
@@ -82,7 +104,7 @@ class Pass {
     if (!want) return false;
     const RequestClass& own = *want->job->request_class;
     Progress progress = place(*want) ? Progress::running : Progress::none;
-    if (progress == Progress::none && might_evict(state_, want->queue, want->access, want->expedited))
+    if (progress == Progress::none && may_evict(want->queue, want->access, want->expedited))
       progress = evict_for(*want);
 
     if (progress == Progress::none) {
@@ -97,7 +119,7 @@ class Pass {
   bool place(const Want& want) {
     const Host* best = nullptr;
     std::uint32_t best_slots = 0;
-    double best_score = 0;
+    std::tuple<std::size_t, std::uint32_t, double> best_merit;
     std::optional<Contender> contender;
     for (const Host* host : open_hosts_) {
       const std::uint32_t slots = claims_.slots_for(want, *host);
@@ -108,10 +130,10 @@ class Pass {
       }
       if (!contender) contender = contender_of(state_, *want.job, want.queue);
       const double score = state_.queues[want.queue].placement->score(*contender, offer_of(*host));
-      // A range of slots takes the most that is free.
-      if (best == nullptr || slots > best_slots || (slots == best_slots && score < best_score)) {
-        std::tie(best, best_slots, best_score) = std::tuple(host, slots, score);
-      }
+      // Soft requests count first, and then a range of slots takes the most that is free.
+      const std::tuple merit(wishes_met(*state_.policy, want.job->request(), want.queue, host->profile), slots, -score);
+      if (best == nullptr || merit > best_merit)
+        std::tie(best, best_slots, best_merit) = std::tuple(host, slots, merit);
     }
     if (best != nullptr) run_on(want, *best, best_slots);
     return best != nullptr;
@@ -119,12 +141,14 @@ class Pass {
 
   void run_on(const Want& want, const Host& host, std::uint32_t slots) {
     claims_.note_start(want, host, slots);
-    state_.queues[want.queue].last_served = ++state_.placements;
+    QueueState& queue = state_.queues[want.queue];
+    queue.last_served = ++state_.placements;
+    if (queue.head == want.job->id) queue.head_since = state_.placements;
     if (want.suspended != nullptr) {
       steer_attempt(state_, state_.attempts.at(want.suspended->key),
                     [](LiveAttempt& live) { live.clear_suspension(); });
     } else {
-      state_.queues[want.queue].placement->placed(offer_of(host));
+      queue.placement->placed(offer_of(host));
       start_attempt(state_, state_.jobs.at(want.job->id), want.queue, id_of(host), slots);
     }
     if (host.free_slots() <= 0) std::erase(open_hosts_, &host);
@@ -133,15 +157,19 @@ class Pass {
   enum class Progress : std::uint8_t { none, promised, running };
 
   Progress evict_for(const Want& want) {
-    const auto room = plan_room(state_, want, [&](const Host& host) {
-      if (const Time calm = calm_until(want, host); calm > state_.now) {
-        wake_at(calm);
-        return std::optional<Amounts>();
-      }
-      return claims_.room_before_eviction(want, host);
-    });
+    const auto room = plan_room(
+        state_, want,
+        [&](const Host& host) {
+          if (const Time calm = calm_until(want, host); calm > state_.now) {
+            wake_at(calm);
+            return std::optional<Amounts>();
+          }
+          return claims_.room_before_eviction(want, host);
+        },
+        claims_.held_under_limits());
     if (!room) return Progress::none;
     make_room(state_, want, *room);
+    turn_is_over_.clear();
     find_open_hosts();
     // Suspension frees its slots at once. Tasks that are being killed keep theirs until they have gone.
     if (const std::uint32_t slots = claims_.slots_for(want, *room->host); slots > 0) {
@@ -157,8 +185,8 @@ class Pass {
     std::size_t found = 0;
     for (const auto& [rank, id] : jobs.ready) {
       const Job& job = state_.jobs.at(id);
-      found +=
-          std::min((job.waiting - job.held).size(), job.max_running == 0 ? UINT32_MAX : job.max_running - job.running);
+      found += std::min((job.waiting - job.barred()).size(),
+                        job.max_running == 0 ? UINT32_MAX : job.max_running - job.running);
       if (found > tasks) return true;
     }
     return false;
@@ -179,6 +207,7 @@ class Pass {
   Claims claims_;
   std::vector<const Host*> open_hosts_;
   std::size_t lanes_served_ = 0;
+  std::map<QueueIndex, bool> turn_is_over_;
   std::map<const RequestClass*, std::size_t> promised_;
 };
 

@@ -1,6 +1,7 @@
 #include "schedd/engine/policy_change.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "core/input_error.hpp"
 #include "core/refusal.hpp"
@@ -18,6 +19,7 @@ namespace {
 struct Prospect {
   bool drops_queue_request = false;
   std::string stranded_by;
+  bool strands_running_too = false;
   std::string move;
 };
 
@@ -57,14 +59,21 @@ Prospect prospect_of(const State& state, const RequestClass& jobs, const Policy&
   const bool could_run = !why_never(*state.policy, state.hosts, jobs.request, jobs.queues);
   Prospect prospect;
   Needs needs = jobs.needs;
+  try {
+    // It is installed as it is stored, so that must do; and its values must still be of the right kind.
+    std::ignore = request_of(policy, jobs.request.user, needs);
+    std::vector<std::string> warnings;
+    Needs copy = needs;
+    normalise_resources(copy, policy.resource_kinds(), warnings);
+  } catch (const InputError& error) {
+    return {.stranded_by = formatted("would be refused: {}", error.what()), .strands_running_too = true};
+  }
   for (;;) {
     try {
-      std::vector<std::string> warnings;
-      normalise_resources(needs, policy.resource_kinds(), warnings);
       const Request request = request_of(policy, jobs.request.user, needs);
       const auto queues = queues_for(policy, hosts, request);
       if (const auto refusal = why_never(policy, hosts, request, queues); refusal && could_run) {
-        return {.stranded_by = "could never run: " + describe(*refusal)};
+        prospect.stranded_by = "could never run: " + describe(*refusal);
       }
       const std::string from = names_of(*state.policy, jobs.queues);
       const std::string to = names_of(policy, queues);
@@ -74,7 +83,14 @@ Prospect prospect_of(const State& state, const RequestClass& jobs, const Policy&
       // Only the choice of a queue is given up: to drop a host or a resource could change a result.
       const bool names_host =
           std::ranges::any_of(needs.queues(), [](auto& choice) { return choice.find('@') != std::string::npos; });
-      if (needs.queues().empty() || names_host) return {.stranded_by = formatted("would be refused: {}", error.what())};
+      if (needs.queues().empty() || names_host) {
+        const auto is_gone = [&](const std::string& choice) {
+          return std::ranges::none_of(policy.queues,
+                                      [&](const Queue& queue) { return names_queue(choice, queue.name); });
+        };
+        const bool lost_queue = std::ranges::any_of(jobs.needs.queues(), is_gone);
+        return {lost_queue, formatted("would be refused: {}", error.what()), lost_queue && names_host};
+      }
       needs.clear_queues();
       prospect.drops_queue_request = true;
     }
@@ -105,7 +121,7 @@ std::string closing_effect(const Policy& policy, const std::vector<WindowClock>&
   if (!index) {
     Needs needs = attempt.job->request_class->needs;
     needs.clear_queues();
-    index = queues_for(policy, hosts, request_of(policy, attempt.job->request().user, needs)).front();
+    index = queues_for_accepted(policy, hosts, request_of(policy, attempt.job->request().user, needs)).front();
   }
   const Queue& queue = policy.queues[*index];
   if (!queue.window || clocks[*queue.window].is_open() || queue.at_close == Eviction::finish) return "";
@@ -115,6 +131,20 @@ std::string closing_effect(const Policy& policy, const std::vector<WindowClock>&
                    : how == Eviction::kill  ? "killed"
                                             : "requeued",
                    policy.time_text(clocks[*queue.window].since() + queue.grace), policy.windows[*queue.window].name);
+}
+
+// These may be hosts that have yet to join, or slips.
+void note_unmatched_names(const Policy& policy, const std::vector<Host>& hosts, Notes& notes) {
+  for (QueueIndex queue = 0; queue < policy.queues.size(); ++queue) {
+    const auto serves = [&](const Host& host) { return host.profile.access[queue] != Access::none; };
+    if (std::ranges::none_of(hosts, serves))
+      notes.add_lines(formatted("No known host is in the queue {}.", policy.queues[queue].name));
+  }
+  for (std::size_t index = 0; index < policy.resources.size(); ++index) {
+    const auto has_it = [&](const Host& host) { return !host.profile.attributes[index].empty(); };
+    if (policy.resources[index].total || std::ranges::any_of(hosts, has_it)) continue;
+    notes.add_lines(formatted("No known host has the resource {}.", policy.resources[index].kind.name));
+  }
 }
 
 }  // namespace
@@ -129,6 +159,7 @@ void install_policy(State& state, Policy policy, const std::vector<WindowState>&
   for (const WindowClock& window : state.windows) state.effects.changes.windows[window.state().name()] = window.state();
   state.queues.clear();
   for (const Queue& queue : fresh.queues) state.queues.push_back({instantiate(queue.order), instantiate(queue.place)});
+  state.last_job = std::max(state.last_job, JobId{fresh.first_job_id - 1});
   state.pool_free = fresh.pool_totals();
   state.limits = {};
   for (Host& host : state.hosts) {
@@ -146,6 +177,8 @@ void install_policy(State& state, Policy policy, const std::vector<WindowState>&
 Notes change_policy(State& state, PolicyVersion version, Policy policy, bool dry_run) {
   Notes notes;
   if (version.text() == state.policy_version.text()) {
+    // A plugin that was missing may have come back.
+    if (!dry_run) install_policy(state, std::move(policy), window_states(state));
     notes.add_lines(formatted("This policy is in force already, as version {}.", state.policy_version.version()));
     return notes;
   }
@@ -159,7 +192,8 @@ Notes change_policy(State& state, PolicyVersion version, Policy policy, bool dry
   std::vector<JobId> to_rewrite;
   for (const auto& [id, job] : state.jobs) {
     const Prospect& prospect = prospects.at(job.request_class);
-    stranded.add(prospect.stranded_by, id);
+    if (prospect.strands_running_too || !job.waiting.empty() || job.in_error > 0)
+      stranded.add(prospect.stranded_by, id);
     affected.add(prospect.move, id);
     if (prospect.drops_queue_request) to_rewrite.push_back(id);
   }
@@ -175,11 +209,7 @@ Notes change_policy(State& state, PolicyVersion version, Policy policy, bool dry
   for (const std::string& line : affected.lines()) notes.add_lines(line + '.');
   if (notes.lines().empty())
     notes.add_lines(formatted("No job moves or is stopped ({} unfinished).", state.jobs.size()));
-  for (QueueIndex queue = 0; queue < policy.queues.size(); ++queue) {
-    const auto serves = [&](const Host& host) { return host.profile.access[queue] != Access::none; };
-    if (std::ranges::none_of(hosts, serves))
-      notes.add_lines(formatted("No known host is in the queue {}.", policy.queues[queue].name));
-  }
+  note_unmatched_names(policy, hosts, notes);
   if (dry_run) return notes;
 
   for (auto& [key, jobs] : state.classes) {

@@ -53,6 +53,13 @@ struct Job {
     Dependency::Kind kind;
   };
 
+  // For -hold_jid_ad.
+  struct TaskGate {
+    std::vector<JobId> predecessors;
+    TaskSet blocked;
+    TaskSet blocked_or_held;
+  };
+
   JobId id{};
   UserId owner{};
   int priority = 0;
@@ -65,8 +72,12 @@ struct Job {
   std::uint32_t retries = 0;
   std::optional<bool> rerunnable;
   bool awaits_failure = false;
-  bool is_resting = false;  // `start_after` is the engine's doing, not the user's.
-  JobPayload payload;       // The rest of the job stays serialised, which takes a fraction of the memory.
+  bool notify = false;
+  bool never_park = false;
+  bool is_session = false;
+  std::uint8_t mail_events = 0;  // See mail.hpp.
+  bool is_resting = false;       // `start_after` is the engine's doing, not the user's.
+  JobPayload payload;            // The rest of the job stays serialised, which takes a fraction of the memory.
   RequestClass* request_class = nullptr;
 
   TaskSet waiting;
@@ -79,9 +90,12 @@ struct Job {
   SlotMeter slot_time;
   std::string first_failure;
   std::vector<Successor> successors;
+  std::unique_ptr<TaskGate> gate;
   std::optional<ReadyJobs::iterator> place_in_class;
 
   [[nodiscard]] JobRecord record() const;
+  // The waiting tasks that may not start.
+  [[nodiscard]] const TaskSet& barred() const { return gate ? gate->blocked_or_held : held; }
   [[nodiscard]] const Request& request() const { return request_class->request; }
 };
 
@@ -114,9 +128,14 @@ struct Host {
   std::string fault;
   std::map<AttemptKey, Attempt*> attempts;  // Those with a share here.
   std::map<QueueIndex, Calm> calm;
+  std::map<std::string, QueueSwitches> switches;  // By the queue's name, so that they outlast a change of policy.
 
   [[nodiscard]] const std::string& name() const { return profile.name(); }
   [[nodiscard]] std::int64_t free_slots() const { return profile.capacity.slots() - booked.slots(); }
+  [[nodiscard]] const QueueSwitches& switches_of(const std::string& queue) const {
+    const auto found = switches.find(queue);
+    return found == switches.end() ? QueueSwitches::default_instance() : found->second;
+  }
   [[nodiscard]] bool is_usable(Time now) const { return connected && set_aside_until <= now; }
 };
 
@@ -128,7 +147,9 @@ struct QueueState {
   std::size_t attempts = 0;
   std::int64_t slots = 0;
   std::uint64_t last_served = 0;  // On the count of `State::placements`.
-  bool closing_is_done = false;   // Its `at_close` has been applied since its window last closed.
+  JobId head{};                   // Its first job, which has started nothing since that count was `head_since`.
+  std::uint64_t head_since = 0;
+  bool closing_is_done = false;  // Its `at_close` has been applied since its window last closed.
 };
 
 struct State {
@@ -167,6 +188,8 @@ struct State {
   Time next_pass = never;            // When time alone may let something start.
   std::vector<JobId> complete_jobs;  // No task is left; retire_complete_jobs removes them.
   std::set<JobId> progressed_jobs;
+  std::set<JobId> stale_gates;
+  std::vector<JobId> immediate_jobs;
   std::set<UsageAccount*> unsaved_accounts;
   Time accounts_saved;
   Effects effects;

@@ -18,6 +18,8 @@ TaskRow& add_row(Rows& rows, const State& state, const Job& job, const std::stri
   row.set_state(letters);
   row.set_since_us(micros(job.submitted));
   row.set_slots(job.request().appetite.min_slots);
+  if (job.unfinished_predecessors > 0) row.mutable_holds()->push_back('j');
+  if (job.start_after > state.now) row.mutable_holds()->push_back('a');
   if (job.shape.is_array()) row.set_tasks(job.shape.format(tasks));
   return row;
 }
@@ -32,6 +34,7 @@ void add_running_rows(Rows& rows, const State& state, const Job& job) {
     letters += attempt.suspended_by_user() ? 's' : booked.has_given_up_slots() ? 'S' : 'r';
     TaskRow& row = add_row(rows, state, job, letters, {position, position});
     row.set_since_us(attempt.dispatched_us());
+    row.set_holds(job.held.contains(position) ? "u" : "");
     row.set_queue(attempt.queue());
     row.set_host(attempt.shares(0).host());
     row.set_slots(slots_of(attempt));
@@ -40,15 +43,26 @@ void add_running_rows(Rows& rows, const State& state, const Job& job) {
 
 void add_rows(Rows& rows, const State& state, const Job& job) {
   if (job.running > 0) add_running_rows(rows, state, job);
-  const auto add = [&](const char* letters, const TaskSet& tasks) {
-    if (!tasks.empty()) add_row(rows, state, job, letters, tasks);
+  const auto add = [&](const char* letters, const TaskSet& tasks, const char* hold = "") {
+    if (!tasks.empty()) add_row(rows, state, job, letters, tasks).mutable_holds()->append(hold);
   };
   add("Eqw", parked_tasks(state, job));
-  if (job.unfinished_predecessors > 0 || job.held == job.waiting) return add("hqw", job.waiting);
+  if (job.held == job.waiting) return add("hqw", job.waiting, "u");
   const auto past = state.pasts.find({job.id, 1});
   const bool requeued = !job.shape.is_array() && past != state.pasts.end() && past->second.has_run();
-  add(requeued ? "Rq" : "qw", job.waiting - job.held);
-  add("hqw", job.waiting & job.held);
+  add(job.unfinished_predecessors > 0 ? "hqw" : requeued ? "Rq" : "qw", job.waiting - job.barred());
+  add("hqw", job.waiting & job.held, "u");
+  if (job.gate) add("hqw", (job.waiting & job.gate->blocked) - job.held, "d");
+}
+
+RowRequest request_of(const State& state, const Job& job) {
+  RowRequest request;
+  *request.mutable_needs() = job.request_class->needs;
+  for (const QueueIndex queue : job.request_class->queues) request.add_queues(state.policy->queues[queue].name);
+  if (job.deadline != never) request.set_deadline_us(micros(job.deadline));
+  if (job.unfinished_predecessors > 0) *request.mutable_named_predecessors() = job.record().spec().after_end();
+  for (const JobId id : unfinished_predecessors(state, job)) request.add_predecessors(raw(id));
+  return request;
 }
 
 }  // namespace
@@ -60,7 +74,12 @@ Listing list_jobs(const State& state, const Caller& caller, const List& request)
   Listing listing;
   int seen = 0;
   for (auto entry = state.jobs.upper_bound(JobId{request.after_job()}); entry != state.jobs.end(); ++entry) {
+    const int first_row = listing.rows_size();
     if (users.admits(entry->second.owner)) add_rows(*listing.mutable_rows(), state, entry->second);
+    if (request.with_requests() && listing.rows_size() > first_row) {
+      const RowRequest asked = request_of(state, entry->second);
+      for (int row = first_row; row < listing.rows_size(); ++row) *listing.mutable_rows(row)->mutable_request() = asked;
+    }
     if (++seen == jobs_per_page || listing.rows_size() >= rows_per_page) {
       listing.set_continue_after(raw(entry->first));
       break;
@@ -75,6 +94,21 @@ std::vector<JobId> select_jobs(const State& state, const JobSelector& selector) 
   return state.jobs.contains(id) ? std::vector{id} : std::vector<JobId>{};
 }
 
+TaskRow finished_row(const JobRecord& job, bool with_request) {
+  TaskRow row;
+  row.set_job(job.id());
+  row.set_name(job.spec().name());
+  row.set_owner(job.owner().name());
+  row.set_priority(job.spec().priority());
+  row.set_state("z");
+  row.set_since_us(job.submitted_us());
+  row.set_slots(std::max(1U, job.spec().needs().min_slots()));
+  const ArrayShape shape(job.spec());
+  row.set_tasks(shape.format(shape.all()));
+  if (with_request) *row.mutable_request()->mutable_needs() = job.spec().needs();
+  return row;
+}
+
 JobDetail visible_part(const Caller& caller, JobRecord record) {
   JobDetail detail;
   detail.set_private_parts(caller.may_act_for(UserId{record.owner().uid()}));
@@ -86,6 +120,7 @@ JobDetail visible_part(const Caller& caller, JobRecord record) {
     spec.clear_command();
     spec.clear_arguments();
     spec.clear_warnings();
+    spec.clear_session();
   }
   *detail.mutable_record() = std::move(record);
   return detail;

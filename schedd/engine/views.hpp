@@ -13,6 +13,8 @@ namespace nightjar {
 [[nodiscard]] std::vector<JobId> select_jobs(const State& state, const JobSelector& selector);
 [[nodiscard]] JobDetail describe_job(const State& state, const Caller& caller, const Job& job);
 
+[[nodiscard]] TaskRow finished_row(const JobRecord& job, bool with_request);
+
 // What the caller may see of a job's record: commands and arguments are as private as scripts.
 [[nodiscard]] JobDetail visible_part(const Caller& caller, JobRecord record);
 

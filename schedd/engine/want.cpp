@@ -31,7 +31,9 @@ Want want_to_resume(const State& state, const Attempt& attempt, Access access) {
 }
 
 bool may_use(const State& state, const Want& want, const Host& host) {
-  if (!host.is_usable(state.now)) return false;
+  const QueueSwitches& switches = host.switches_of(state.policy->queues[want.queue].name);
+  if (!host.is_usable(state.now) || switches.suspended() || (switches.disabled() && want.suspended == nullptr))
+    return false;
   if (want.suspended != nullptr) return &host == &state.host(want.suspended->host);
   return host.profile.access[want.queue] == want.access &&
          !unsuitability(*state.policy, want.job->request(), want.queue, host.profile);
@@ -42,8 +44,21 @@ Time calm_until(const Want& want, const Host& host) {
   return calm == host.calm.end() || want.expedited || want.suspended != nullptr ? Time{} : calm->second.until;
 }
 
-std::vector<LimitLedger::Headroom> headroom_for(const State& state, const Want& want, const Host& host) {
-  return state.limits.headroom(*state.policy, state.windows, {want.job->request(), want.queue, host.profile});
+std::vector<LimitLedger::Headroom> headroom_for(const State& state, const Want& want, const Host& host,
+                                                const HeldUnderLimits& held) {
+  auto limits = state.limits.headroom(*state.policy, state.windows, {want.job->request(), want.queue, host.profile});
+  for (auto& limit : limits) {
+    if (const auto kept = held.find(limit.counter); kept != held.end()) limit.left.add(kept->second, -1);
+  }
+  return limits;
+}
+
+bool outranks(const State& state, const Want& want, const Attempt& victim) {
+  if (victim.job->request_class->expedited || want.access != Access::own) return false;
+  const auto& preempts = state.policy->queues[want.queue].preempts;
+  const auto& access = state.host(victim.host).profile.access;
+  return want.expedited || std::ranges::find(preempts, victim.queue) != preempts.end() ||
+         (access[victim.queue] != Access::own && access[want.queue] == Access::own);
 }
 
 std::vector<const Attempt*> competitors(const State& state, const Want& want, const Host& host) {
@@ -60,20 +75,28 @@ std::vector<const Attempt*> competitors(const State& state, const Want& want, co
 }
 
 std::optional<HostReservation> soonest_fit(const State& state, const Want& want,
-                                           Time (*end_of)(const State&, const Attempt&)) {
+                                           Time (*end_of)(const State&, const Attempt&), const HeldUnderLimits& held) {
   std::optional<HostReservation> best;
   for (const Host& host : state.hosts) {
     const auto is_too_tight = [&](const LimitLedger::Headroom& limit) {
       return want.appetite.slots_within(limit.left) == 0;
     };
-    if (!may_use(state, want, host) || std::ranges::any_of(headroom_for(state, want, host), is_too_tight)) continue;
+    if (!may_use(state, want, host) || std::ranges::any_of(headroom_for(state, want, host, held), is_too_tight))
+      continue;
     // The first release frees nothing, for a task that fits now and waits only for its turn.
     std::vector<Release> releases{{state.now, {}, {}}};
     for (const Attempt* attempt : competitors(state, want, host)) {
       // A suspended task frees nothing until it has run again, which a reservation might prevent.
       if (attempt->has_given_up_slots() && !attempt->live.has_stop()) continue;
-      releases.push_back(
-          {end_of(state, *attempt), time_of(attempt->live.dispatched_us()), held_on(state, *attempt, host)});
+      Amounts amounts = held_on(state, *attempt, host);
+      if (outranks(state, want, *attempt)) {
+        // What it could take by preemption is as good as free.
+        const Amounts kept =
+            attempt->live.rerunnable() ? Amounts() : amounts.masked(state.policy->kept_when_suspended());
+        releases.front().amounts.add(amounts - kept);
+        amounts = kept;
+      }
+      releases.push_back({end_of(state, *attempt), time_of(attempt->live.dispatched_us()), amounts});
     }
     const auto here = reserve(want.appetite, state.room_on(host), std::move(releases));
     const bool is_better = here && (!best || std::pair(here->start, -host.free_slots()) <

@@ -28,10 +28,16 @@ struct Want {
 [[nodiscard]] bool may_use(const State& state, const Want& want, const Host& host);
 // When the queue may next start a task on a host from which its tasks kept being evicted.
 [[nodiscard]] Time calm_until(const Want& want, const Host& host);
-[[nodiscard]] std::vector<LimitLedger::Headroom> headroom_for(const State& state, const Want& want, const Host& host);
 
+// Whether the task may preempt the attempt, as against merely taking its turn.
+[[nodiscard]] bool outranks(const State& state, const Want& want, const Attempt& victim);
 // The attempts that hold something which a task on this host might need.
 [[nodiscard]] std::vector<const Attempt*> competitors(const State& state, const Want& want, const Host& host);
+
+using HeldUnderLimits = std::map<LimitLedger::Counter, Amounts>;
+// With what is kept for others taken off.
+[[nodiscard]] std::vector<LimitLedger::Headroom> headroom_for(const State& state, const Want& want, const Host& host,
+                                                              const HeldUnderLimits& held = {});
 
 struct HostReservation {
   const Host* host;
@@ -46,6 +52,7 @@ struct HostReservation {
 };
 // Where it will fit soonest if nothing else starts. `end_of` says when an attempt is to be taken as ending.
 [[nodiscard]] std::optional<HostReservation> soonest_fit(const State& state, const Want& want,
-                                                         Time (*end_of)(const State&, const Attempt&));
+                                                         Time (*end_of)(const State&, const Attempt&),
+                                                         const HeldUnderLimits& held = {});
 
 }  // namespace nightjar

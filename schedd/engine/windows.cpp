@@ -23,8 +23,8 @@ Time closing_time(const State& state, const Queue& queue) {
 }
 
 bool fits(const Queue& queue, const WindowClock& window, std::optional<Duration> runtime, Time now) {
-  const bool loses_work = queue.at_close == Eviction::kill || queue.at_close == Eviction::requeue;
-  return window.is_open() && (!runtime || !loses_work || now + *runtime - queue.grace <= window.next_flip());
+  return window.is_open() &&
+         (!runtime || !queue.closing_loses_work() || now + *runtime - queue.grace <= window.next_flip());
 }
 
 }  // namespace
@@ -82,18 +82,22 @@ bool window_lets_resume(const State& state, QueueIndex queue) {
   return closing_time(state, state.policy->queues[queue]) > state.now;
 }
 
-Refusal window_refusal(const State& state, QueueIndex queue, std::optional<Duration> runtime) {
+Time next_chance(const State& state, QueueIndex queue, std::optional<Duration> runtime, Time from) {
   constexpr int most_flips = 200;
   const Queue& rules = state.policy->queues[queue];
-  const WindowClock& present = state.windows[rules.window.value()];
-  WindowClock future = present;
-  Time chance = never;
-  for (int flips = 0; flips < most_flips && chance == never && future.next_flip() != never; ++flips) {
-    const Time at = future.next_flip();
-    future.advance(at);
-    if (fits(rules, future, runtime, at)) chance = at;
+  if (!rules.window) return from;
+  WindowClock future = state.windows[*rules.window];
+  for (int flips = 0; flips < most_flips && from != never; ++flips, from = future.next_flip()) {
+    future.advance(from);
+    if (fits(rules, future, runtime, from)) return from;
   }
+  return never;
+}
 
+Refusal window_refusal(const State& state, QueueIndex queue, std::optional<Duration> runtime) {
+  const Queue& rules = state.policy->queues[queue];
+  const WindowClock& present = state.windows[rules.window.value()];
+  const Time chance = next_chance(state, queue, runtime, state.now);
   Refusal refusal =
       make_refusal(present.is_open() ? Refusal::WINDOW_TOO_SHORT : Refusal::WINDOW_SHUT, present.state().name());
   if (present.is_open()) {
@@ -102,11 +106,7 @@ Refusal window_refusal(const State& state, QueueIndex queue, std::optional<Durat
   } else if (present.next_flip() != never) {
     refusal.set_detail(" until " + state.policy->time_text(present.next_flip()));
   }
-  if (chance != never) {
-    refusal.set_until_us(micros(chance));
-  } else if (present.next_flip() != never && runtime) {
-    refusal.mutable_detail()->append(", and no opening on its schedule is long enough for the h_rt");
-  }
+  if (chance != never) refusal.set_until_us(micros(chance));
   return refusal;
 }
 

@@ -21,6 +21,8 @@ void enforce_closings(State& state);
 // Whether its window lets a new task of this run time start.
 [[nodiscard]] bool window_lets_start(const State& state, QueueIndex queue, std::optional<Duration> runtime);
 [[nodiscard]] bool window_lets_resume(const State& state, QueueIndex queue);
+// The first time from then on at which it would.
+[[nodiscard]] Time next_chance(const State& state, QueueIndex queue, std::optional<Duration> runtime, Time from);
 // Given that it does not let the task start.
 [[nodiscard]] Refusal window_refusal(const State& state, QueueIndex queue, std::optional<Duration> runtime);
 

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Windows go on opening and closing for ever, so a replay in which nothing has run for this long is over.
+// Windows go on opening and closing for ever, so a replay in which nothing has finished for this long is over.
 constexpr Duration longest_lull = std::chrono::days(400);
 // The usual bound, which keeps the shortest jobs from ruling the mean.
 constexpr double slowdown_bound_s = 10;
@@ -36,11 +36,12 @@ class Replay {
       const Time next = std::min({arrival, ends_.empty() ? never : ends_.begin()->first, engine_.next_deadline()});
       if (next == never) break;
       now_ = std::max(now_, next);
-      if (next == arrival || !ends_.empty()) last_busy = now_;
+      const std::size_t finished = result_.jobs;
       while (!ends_.empty() && ends_.begin()->first <= now_) end(ends_.begin()->second);
       for (; next_job < workload_.jobs.size() && workload_.jobs[next_job].submitted <= now_; ++next_job)
         submit(next_job);
       carry_out(engine_.take_effects(now_));
+      if (next == arrival || result_.jobs > finished) last_busy = now_;
     }
     return summary();
   }
@@ -73,6 +74,8 @@ class Replay {
     };
     if (!std::ranges::all_of(needs.queues(), is_known)) needs.clear_queues();
     if (policy.find_project(needs.project()) == nullptr) needs.clear_project();
+
+    if (!needs.parallel_environment().empty()) needs.set_parallel_environment("*");
 
     Caller caller;
     caller.identity.set_name(job.user);
@@ -191,6 +194,7 @@ SimulationResult simulate(const Workload& workload, Policy policy) {
   if (workload.hosts_are_in_every_group) {
     for (Group& group : policy.groups) group.hosts = {"*"};
   }
+  policy.parallel_environments.push_back({"any"});
   return Replay(workload, std::move(policy)).run();
 }
 

@@ -32,7 +32,8 @@ class RandomHistory : public Rig {
       case 3:
         return submit_something();
       case 4:
-        control(static_cast<Control::Verb>(pick(4)), some_job() + one_of({"", ".2-6", ".4"}), "root");
+        control(static_cast<Control::Verb>(pick(Control::Verb_ARRAYSIZE)), some_job() + one_of({"", ".2-6", ".4"}),
+                "root");
         return;
       case 5:
         return crash();
@@ -75,8 +76,8 @@ class RandomHistory : public Rig {
   void drain() {
     override_window("w", is_open_ = true);
     for (int round = 0; round < 3000 && !engine->state().jobs.empty(); ++round) {
-      control(Control::RELEASE, "job.sh", round % 2 == 0 ? "ann" : "bob");
-      control(Control::CLEAR_ERROR, "job.sh", round % 2 == 0 ? "ann" : "bob");
+      for (const auto verb : {Control::RELEASE, Control::CLEAR_ERROR, Control::RESUME})
+        control(verb, "job.sh", round % 2 == 0 ? "ann" : "bob");
       const auto active = std::ranges::find_if(on_hosts, [](const auto& entry) { return can_end(entry.second); });
       active != on_hosts.end() ? finish(active->first) : pass_time(std::chrono::minutes(1));
     }

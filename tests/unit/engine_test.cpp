@@ -107,6 +107,23 @@ TEST_F(Scheduling, ASuccessorNamesItsPredecessorsError) {
   EXPECT_EQ(running(first).at(0).number, 2);
 }
 
+TEST_F(Scheduling, TaskDependenciesFollowChunksAndSurviveARestart) {
+  const JobId first = submit("-t 1-6 -tc 2");
+  const JobId chunks = submit("-t 1-6:2 -hold_jid_ad 1");
+  finish(first);
+  EXPECT_THAT(why(chunks), HasSubstr("same tasks of job 1"));
+  restart();
+  connect("node1", 4);
+  finish(first);
+  EXPECT_THAT(rows(chunks), ElementsAre("r 1", "hqw 3,5"));
+  EXPECT_THROW(submit("-t 1-5 -hold_jid_ad 1"), InputError);
+}
+
+TEST_F(Scheduling, AnImmediateJobStartsOrEndsInItsFirstPass) {
+  EXPECT_THAT(rows(submit("-now y -pe smp 3")), ElementsAre("r"));
+  EXPECT_THAT(results.at(submit("-now y -pe smp 3")).trouble(), HasSubstr("1 free"));
+}
+
 TEST_F(Scheduling, ANameMeansOnlyTheOwnersJobs) {
   submit("-h -N shared", "bob");
   EXPECT_THAT(rows(submit("-hold_jid shared")), ElementsAre("r"));

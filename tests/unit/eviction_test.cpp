@@ -178,6 +178,22 @@ TEST_F(Preemption, WhatSuspensionCannotFreeTakesARequeueOrNamesTheBlocker) {
   }
 }
 
+TEST_F(Preemption, ABlockedUrgentJobDoesNotKeepOthersFromPreempting) {
+  use("");
+  submit("-l licence=1");
+  submit("-t 1-3");
+  submit("-q urgent.q -l licence=1");
+  EXPECT_EQ(active(submit("-q urgent.q")), 1);
+}
+
+TEST_F(Preemption, ItAlsoFreesRoomUnderALimit) {
+  apply("queues: {low.q: {}, urgent.q: {preempts: [low.q]}}\nlimits: [{per: host, slots: 2}]");
+  connect("node1", 4);
+  const JobId low = submit("-t 1-9");
+  const JobId urgent = submit("-q urgent.q");
+  EXPECT_THAT((std::vector{active(low), active(urgent)}), ElementsAre(1, 1));
+}
+
 TEST_F(Preemption, ALicenceMayBeOneThatSuspensionReleases) {
   use("", "release");
   const JobId low = submit("-l licence=1");

@@ -72,6 +72,17 @@ TEST_F(Orders, WithAQuantumLongTasksTakeTurns) {
   EXPECT_EQ(running(array).size(), 4);
 }
 
+TEST_F(Orders, TurnsGoOnUnderALimitAndLeaveFewTasksSuspended) {
+  use("order: time-slice, quantum: 10m", "limits: [{per: user, slots: 1}]");
+  open(4);
+  const JobId first = submit();
+  for (int more = 0; more < 20; ++more) submit();
+  pass_time(10min);
+  EXPECT_EQ(active(first), 0);
+  pass_time(24h);
+  EXPECT_EQ(on_hosts.size(), 5);
+}
+
 TEST_F(Orders, FairShareFollowsProjectSharesAndForgetsWithItsHalfLife) {
   use("order: fair-share", "shares: {half_life: 1d, projects: {physics: 3, biology: 1}}");
   const JobId physics = submit("-t 1-6 -P physics");
@@ -228,6 +239,42 @@ TEST_F(Partitions, ABusyQueueDoesNotStarveAWideJobInAnother) {
   const JobId wide = submit("-q two.q -pe smp 8");
   for (int ended = 0; ended < 8; ++ended) finish(stream);
   EXPECT_EQ(active(wide), 1);
+}
+
+TEST_F(Partitions, NorDoesOneThatHasFewerSlots) {
+  use("queues: {one.q: {groups: [big]}, two.q: {groups: [big]}}");
+  submit("-q two.q -pe smp 5");
+  const JobId stream = submit("-q one.q -t 1-999");
+  const JobId wide = submit("-q two.q -pe smp 3");
+  for (int ended = 0; ended < 30 && active(wide) == 0; ++ended) finish(stream);
+  EXPECT_EQ(active(wide), 1);
+}
+
+TEST_F(Partitions, AJobBehindAnotherUnderALimitReservesNoHost) {
+  use("queues: {all.q: {groups: [big]}}\nlimits: [{per: user, slots: 7}]");
+  for (const char* options : {"", "-pe smp 7", "-pe smp 6"}) submit(options);
+  EXPECT_EQ(active(submit("-pe smp 2", "bob")), 1);
+}
+
+TEST_F(Partitions, ARefusedPolicyChangesNothingAndARunningJobKeepsItsTerms) {
+  use("resources: {lic: {total: 1}}");
+  const JobId job = submit("-l lic=1,h_rt=9h");
+  EXPECT_THROW(apply("resources: {licence: {total: 1, shortcut: lic}}"), InputError);
+  apply("resources: {lic: {total: 1}}\nqueues: {all.q: {max_runtime: 1h}}");
+  EXPECT_EQ(active(submit("-l lic=1")), 0);
+  restart();
+  EXPECT_THAT(rows(job), ElementsAre("r"));
+}
+
+TEST_F(Partitions, AJobThatNoOpeningCouldHoldGoesElsewhere) {
+  use("windows: {w: {open: 00:00-23:00}}\nqueues: {a.q: {window: w, at_close: kill}, b.q: {}}");
+  EXPECT_EQ(queue_of(submit("-l h_rt=100h")), "b.q");
+}
+
+TEST_F(Partitions, SoftRequestsSteerButNeverDelay) {
+  use("queues: {a.q: {}, b.q: {}}");
+  EXPECT_EQ(hosts_of(submit("-t 1-9 -soft -l hostname=b")), "bbbbbbbba");
+  EXPECT_EQ(queue_of(submit("-soft -q b.q")), "b.q");
 }
 
 TEST_F(Partitions, LimitsCountForEachSubjectAndBlockNobodyElse) {

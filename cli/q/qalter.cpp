@@ -1,0 +1,211 @@
+// qalter and qresub: submit options, applied to a job that exists.
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
+#include "cli/client/submitting.hpp"
+#include "cli/q/commands.hpp"
+#include "cli/q/job_control.hpp"
+#include "cli/q/submit_common.hpp"
+#include "core/refusal.hpp"
+#include "core/selector.hpp"
+#include "core/submission.hpp"
+#include "wire/posix.hpp"
+
+namespace nightjar {
+namespace {
+
+constexpr std::chrono::seconds copy_delay{1};
+
+constexpr std::string_view own_options = R"(  -h u|U                     hold, or release
+  -u USERS                   all of these users' jobs
+)";
+
+struct Change {
+  SubmitContext context = own_context();
+  OptionReader options{context};
+  Draft flags;
+  std::optional<bool> hold;
+  Control targets;
+
+  explicit Change(std::span<const std::string> words) {
+    std::vector<std::string> plain;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::string next = at + 1 < words.size() ? words[at + 1] : "";
+      if (words[at] == "-h") {
+        hold = next != "U" && next != "n";
+        at += next == "u" || next == "U" || next == "n" ? 1 : 0;
+      } else if (words[at] == "-u" && !next.empty()) {
+        add_users(*targets.mutable_users(), words[++at]);
+      } else {
+        plain.push_back(words[at]);
+      }
+    }
+    // Options may come after the jobs too.
+    for (auto rest = options.read_words(plain); !rest.empty(); rest = options.read_words(rest.subspan(1))) {
+      for (JobSelector& job : parse_selectors(rest.front())) *targets.add_jobs() = std::move(job);
+    }
+    apply_settings(options, context, flags);
+    for (const Setting& setting : options.settings()) {
+      const std::string_view name = setting.option->name;
+      const bool is_about_output = name == "-terse" || name == "-w" || setting.option->help.empty();
+      if (setting.option->alters.empty() && !is_about_output && name != "-soft" && name != "-hard") {
+        throw OptionError(OptionError::Kind::usage, setting.place,
+                          formatted("{} cannot be changed once a job is submitted", name));
+      }
+    }
+  }
+
+  [[nodiscard]] bool has(std::string_view option) const {
+    return std::ranges::any_of(options.settings(), [&](const Setting& each) { return each.option->name == option; });
+  }
+
+  // Lists are replaced whole, as in Grid Engine. Variables are merged.
+  [[nodiscard]] std::pair<Draft, Environment> applied_to(const JobDetail& job) const {
+    Draft draft{.spec = job.record().spec()};
+    if (!flags.spec.needs().resources().empty()) draft.spec.mutable_needs()->clear_resources();
+    if (!flags.spec.needs().soft_resources().empty()) draft.spec.mutable_needs()->clear_soft_resources();
+    if (has("-hold_jid")) draft.spec.clear_after_end();
+    if (has("-hold_jid_ad")) draft.spec.clear_after_tasks();
+    draft.spec.clear_warnings();
+    for (const std::string& entry : job.environment().named())
+      draft.variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+    apply_settings(options, context, draft);
+    Environment environment = environment_of(draft, context);
+    if (!draft.export_all) *environment.mutable_exported() = job.environment().exported();
+    *environment.mutable_submitter() = job.environment().submitter();
+    return {std::move(draft), std::move(environment)};
+  }
+};
+
+class Editor {
+ public:
+  explicit Editor(const Change& change) : change_(change), connection_(ClusterFolder::to_use(change.flags.cluster)) {}
+
+  // Returns the exit status.
+  template <class Act>
+  int for_each_job(int status_if_unknown, Act act) {
+    std::vector<JobSelector> selectors(change_.targets.jobs().begin(), change_.targets.jobs().end());
+    if (selectors.empty() && change_.targets.users().empty())
+      throw OptionError(OptionError::Kind::usage, "", "name a job");
+    if (selectors.empty()) selectors.push_back(parse_selector("*"));
+    int status = 0;
+    for (const JobSelector& selector : selectors) {
+      auto jobs = describe_jobs(connection_, {selector});
+      if (!selector.name().empty())
+        std::erase_if(jobs, [this](const JobDetail& job) { return !is_meant(job.record().owner()); });
+      if (jobs.empty()) say(0, formatted("denied: job \"{}\" does not exist", format_selector(selector)));
+      if (jobs.empty()) status = status_if_unknown;
+      for (const JobDetail& job : jobs) {
+        try {
+          if (!act(job, selector)) status = 1;
+        } catch (const InputError& error) {
+          say(job.record().id(), error.what());
+          status = 1;
+        }
+      }
+    }
+    if (change_.flags.json) json_.finish();
+    return status;
+  }
+
+  bool alter(const JobDetail& job, const JobSelector& selector) {
+    const std::uint64_t id = job.record().id();
+    std::vector<std::string_view> changed;
+    for (const Setting& setting : change_.options.settings()) {
+      const auto what = setting.option->alters;
+      if (!what.empty() && std::ranges::find(changed, what) == changed.end()) changed.push_back(what);
+    }
+    if (!changed.empty()) {
+      if (selector.has_tasks()) throw InputError("denied: only a hold can be changed for single tasks");
+      const auto [draft, environment] = change_.applied_to(job);
+      wire::Request request;
+      Alteration& alteration = *request.mutable_alter()->mutable_alteration();
+      alteration.set_job(id);
+      *alteration.mutable_previous() = job.record().spec();
+      *alteration.mutable_spec() = draft.spec;
+      if (change_.has("-v") || change_.has("-V"))
+        request.mutable_alter()->set_environment(environment.SerializeAsString());
+      connection_.ask(request);
+    }
+    for (const std::string_view what : changed) {
+      say(id, what == "priority"
+                  ? formatted("{}@{} sets scheduling priority of job {} to {}",
+                              inspect_cluster(connection_, {}).caller(), host_name(), id, change_.flags.spec.priority())
+                  : formatted("modified {} of job {}", what, id));
+    }
+    if (change_.has("-w")) {
+      say(id, job.has_refusal() ? "verification: " + describe(job.refusal()) : "verification: job is already running");
+    }
+    if (!change_.hold) return true;
+    Control control;
+    control.set_verb(*change_.hold ? Control::HOLD : Control::RELEASE);
+    (*control.add_jobs() = selector).clear_name();
+    control.mutable_jobs(0)->set_id(id);
+    return control_jobs(connection_, control, change_.flags.json ? &json_ : nullptr);
+  }
+
+  bool resubmit(const JobDetail& job, const JobSelector& selector) {
+    auto [draft, environment] = change_.applied_to(job);
+    if (draft.spec.has_session()) throw InputError("an interactive job cannot be copied");
+    if (selector.has_tasks() && draft.spec.has_array()) *draft.spec.mutable_array() = selector.tasks();
+    if (std::ranges::any_of(job.rows(), [](const TaskRow& row) { return row.state().starts_with('h'); })) {
+      // Scripts copy a held template and then look at the copy, which Grid Engine's scheduling interval lets them do.
+      draft.spec.set_start_after_us(std::max(draft.spec.start_after_us(), micros(wall_clock() + copy_delay)));
+    }
+    draft.spec.set_hold(change_.hold.value_or(false));
+    draft.spec.clear_immediate();
+    wire::Request request;
+    *request.mutable_submit()->mutable_spec() = draft.spec;
+    request.mutable_submit()->set_environment(environment.SerializeAsString());
+    request.mutable_submit()->set_script_of(job.record().id());
+    const Submitted submitted = connection_.ask(request).submitted();
+    draft.json ? json_.add(to_json(draft.spec, submitted)) : announce(draft, submitted);
+    return true;
+  }
+
+ private:
+  [[nodiscard]] bool is_meant(const Identity& owner) const {
+    const auto& users = change_.targets.users();
+    return users.empty() ? owner.uid() == geteuid()
+                         : std::ranges::any_of(users, [&](auto& user) { return matches(user, owner.name()); });
+  }
+
+  void say(std::uint64_t job, const std::string& message) {
+    change_.flags.json ? json_.add(to_json({{"id", static_cast<double>(job)}, {"message", message}}))
+                       : print("{}\n", printable(message));
+  }
+
+  const Change& change_;
+  Connection connection_;
+  JsonArrayPrinter json_;
+};
+
+int print_help(const Arguments& arguments) {
+  return arguments.print_help("[OPTION...] JOB...", options_help(Command::qalter).append(own_options));
+}
+
+}  // namespace
+
+int qalter(Arguments& arguments) {
+  const Change change(arguments.rest());
+  if (change.flags.help) return print_help(arguments);
+  const auto is_change = [](const Setting& each) { return !each.option->alters.empty() || each.option->name == "-w"; };
+  if (!change.hold && std::ranges::none_of(change.options.settings(), is_change)) {
+    throw OptionError(OptionError::Kind::usage, "", "say what to change; see qalter --help");
+  }
+  Editor editor(change);
+  return editor.for_each_job(1, [&](const auto& job, const auto& selector) { return editor.alter(job, selector); });
+}
+
+int qresub(Arguments& arguments) {
+  const Change change(arguments.rest());
+  if (change.flags.help) return print_help(arguments);
+  Editor editor(change);
+  return editor.for_each_job(4, [&](const auto& job, const auto& selector) { return editor.resubmit(job, selector); });
+}
+
+}  // namespace nightjar

@@ -1,0 +1,81 @@
+#include "cli/q/queue_selection.hpp"
+
+#include <algorithm>
+
+#include "cli/client/json.hpp"
+#include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
+#include "cli/q/commands.hpp"
+#include "core/input_error.hpp"
+
+namespace nightjar {
+
+bool QueueSelection::take_option(Arguments& arguments) {
+  if (arguments.take("-pe")) {
+    filter.mutable_needs()->set_parallel_environment(arguments.value());
+  } else if (arguments.take("-U")) {
+    add_users(*filter.mutable_users(), arguments.value());
+  } else if (arguments.take("-qs")) {
+    states = arguments.value();
+  } else {
+    Needs needs = filter.needs();
+    if (!arguments.take_request("-q", needs) && !arguments.take_request("-l", needs)) return false;
+    *filter.mutable_needs() = needs;
+  }
+  return true;
+}
+
+ClusterView QueueSelection::view(Connection& connection) const {
+  ClusterView found = inspect_cluster(connection, filter);
+  auto& instances = *found.mutable_instances();
+  const auto is_left_out = [this](const QueueInstance& each) {
+    return !states.empty() && each.states().find_first_of(states) == std::string::npos;
+  };
+  instances.erase(std::remove_if(instances.begin(), instances.end(), is_left_out), instances.end());
+  return found;
+}
+
+std::string name_of(const QueueInstance& instance) { return instance.queue() + '@' + instance.host(); }
+
+const HostView& host_of(const ClusterView& view, const QueueInstance& instance) {
+  // They come in order of name.
+  return *std::lower_bound(view.hosts().begin(), view.hosts().end(), instance.host(),
+                           [](const HostView& host, const std::string& name) { return host.facts().name() < name; });
+}
+
+std::string slots_text(const QueueInstance& instance) {
+  return formatted("0/{}/{}", instance.used_slots(), instance.slots());
+}
+
+std::string load_text(const HostView& host) {
+  return host.has_load() ? formatted("{:.2f}", host.load().load_average()) : "-NA-";
+}
+
+std::vector<Pair> resources_named(const HostView& host, const std::string& list) {
+  const auto names = split(list, ',');
+  std::vector<Pair> found;
+  for (const Pair& resource : host.resources()) {
+    if (list.empty() || std::ranges::find(names, std::string_view(resource.key()).substr(3)) != names.end())
+      found.push_back(resource);
+  }
+  return found;
+}
+
+int qselect(Arguments& arguments) {
+  QueueSelection selection;
+  while (!arguments.empty()) {
+    if (!selection.take_option(arguments) && !arguments.take_common()) arguments.refuse_next();
+  }
+  if (arguments.wants_help()) return arguments.print_help("[OPTION...]", queue_selection_help);
+  Connection connection = arguments.connect();
+  const ClusterView view = selection.view(connection);
+  JsonArrayPrinter array;
+  for (const QueueInstance& each : view.instances()) {
+    arguments.wants_json() ? array.add(to_json({{"queue", each.queue()}, {"host", each.host()}}))
+                           : print("{}\n", name_of(each));
+  }
+  if (arguments.wants_json()) array.finish();
+  return view.instances().empty() ? 1 : 0;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,140 @@
+#include "schedd/engine/alteration.hpp"
+
+#include "core/input_error.hpp"
+#include "core/text.hpp"
+#include "policies/routing.hpp"
+#include "schedd/engine/admission.hpp"
+#include "schedd/engine/attempts.hpp"
+
+namespace nightjar {
+namespace {
+
+bool same(const google::protobuf::MessageLite& one, const google::protobuf::MessageLite& other) {
+  return one.SerializeAsString() == other.SerializeAsString();
+}
+
+// Whatever a client sends, these stay as they were.
+void keep_fixed_parts(JobSpec& spec, const JobSpec& old) {
+  old.has_array() ? void(*spec.mutable_array() = old.array()) : spec.clear_array();
+  old.has_session() ? void(*spec.mutable_session() = old.session()) : spec.clear_session();
+  *spec.mutable_after_ok() = old.after_ok();
+  *spec.mutable_after_fail() = old.after_fail();
+  spec.set_binary(old.binary());
+  spec.set_never_park(old.never_park());
+  if (old.has_session()) {
+    spec.set_rerunnable(false);
+    spec.clear_retries();
+  }
+}
+
+Needs without_runtime(Needs needs) {
+  auto& resources = *needs.mutable_resources();
+  resources.erase(std::remove_if(resources.begin(), resources.end(), [](auto& each) { return each.name() == "h_rt"; }),
+                  resources.end());
+  return needs;
+}
+
+// The parts that a task takes in as it starts, and that mean nothing to it afterwards.
+JobSpec launch_part(JobSpec spec) {
+  for (const auto clear :
+       {&JobSpec::clear_name, &JobSpec::clear_needs, &JobSpec::clear_priority, &JobSpec::clear_max_running,
+        &JobSpec::clear_account, &JobSpec::clear_context, &JobSpec::clear_mail_events, &JobSpec::clear_mail_to,
+        &JobSpec::clear_rerunnable, &JobSpec::clear_retries, &JobSpec::clear_warnings, &JobSpec::clear_deadline_us}) {
+    (spec.*clear)();
+  }
+  return spec;
+}
+
+void check_against_running(const State& state, const Caller& caller, const Job& job, const JobSpec& old,
+                           const JobSpec& spec, bool new_environment) {
+  if (job.running == 0) return;
+  if (!same(without_runtime(old.needs()), without_runtime(spec.needs()))) {
+    throw InputError(formatted(
+        "denied: job {} is running, so of its requests only h_rt can change; -l must repeat the others", raw(job.id)));
+  }
+  if (job.waiting.empty() && job.in_error == 0 && (new_environment || !same(launch_part(old), launch_part(spec)))) {
+    throw InputError(
+        formatted("denied: job {} is running, and it is too late for that change to take effect", raw(job.id)));
+  }
+  const Request request{.demand = demand_of(spec.needs())};
+  for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) {
+    const auto limit = runtime_limit(request, state.policy->queues[attempt.queue]).value_or(Duration::max());
+    // Other jobs have been planned around the time that it was given.
+    if (request.demand.runtime != job.request().demand.runtime && attempt.live.runtime_limit_us() != 0 &&
+        limit.count() > attempt.live.runtime_limit_us() && !caller.administrator) {
+      throw InputError(
+          formatted("denied: job {} is running, and only an administrator may give it more time", raw(job.id)));
+    }
+  }
+}
+
+void refuse_cycle(const State& state, const Job& job, const Predecessors& predecessors) {
+  std::set<JobId> downstream{job.id};
+  for (std::vector<JobId> open{job.id}; !open.empty();) {
+    const Job& next = state.jobs.at(open.back());
+    open.pop_back();
+    for (const auto& successor : next.successors) {
+      if (state.jobs.contains(successor.job) && downstream.insert(successor.job).second) open.push_back(successor.job);
+    }
+  }
+  for (const auto& [id, kind] : predecessors.unfinished) {
+    if (downstream.contains(id))
+      throw InputError(formatted("denied: job \"{}\" may not be its own jobnet predecessor", raw(job.id)));
+  }
+}
+
+// Nothing if -hold_jid and -hold_jid_ad are as they were.
+std::optional<Dependencies> new_dependencies(const State& state, const Job& job, const JobRecord& old, JobSpec spec) {
+  if (std::ranges::equal(spec.after_end(), old.spec().after_end()) &&
+      std::ranges::equal(spec.after_tasks(), old.spec().after_tasks())) {
+    return std::nullopt;
+  }
+  spec.clear_after_ok();
+  spec.clear_after_fail();
+  Predecessors predecessors = resolve_dependencies(state, job.owner, {std::move(spec)});
+  refuse_cycle(state, job, predecessors);
+  for (const Dependency& kept : old.dependencies()) {
+    if (kept.kind() == Dependency::AFTER_OK || kept.kind() == Dependency::AFTER_FAIL) {
+      predecessors.unfinished.emplace(JobId{kept.job()}, kept.kind());
+    }
+  }
+  return predecessors.as_stored();
+}
+
+}  // namespace
+
+void alter_job(State& state, const Caller& caller, const Alteration& request, std::optional<Blob> environment) {
+  const auto found = state.jobs.find(JobId{request.job()});
+  if (found == state.jobs.end()) throw InputError(formatted("denied: job \"{}\" does not exist", request.job()));
+  Job& job = found->second;
+  if (!caller.may_act_for(job.owner)) throw InputError(formatted("denied: job \"{}\" is not yours", request.job()));
+  JobRecord record = job.record();
+  if (!same(record.spec(), request.previous())) throw InputError("denied: the job was changed meanwhile; try again");
+
+  Submission altered{request.spec(), *job.payload.script, environment.value_or(*job.payload.environment)};
+  JobSpec& spec = altered.spec;
+  keep_fixed_parts(spec, record.spec());
+  spec.clear_warnings();
+  check_submission(state, record.owner().name(), altered);
+  check_against_running(state, caller, job, record.spec(), spec, environment.has_value());
+  const auto dependencies = new_dependencies(state, job, record, spec);
+
+  const bool new_runtime = demand_of(spec.needs()).runtime != job.request().demand.runtime;
+  if (dependencies) {
+    unlink_dependencies(state, job, record.dependencies());
+    link_dependencies(state, job, *record.mutable_dependencies() = *dependencies);
+  }
+  if (environment) record.set_environment_hash(intern(state, std::move(*environment)));
+  *record.mutable_spec() = std::move(spec);
+  rewrite_job(state, job, std::move(record), job.request_class->expedited);
+  for (auto& [key, attempt] : entries_of(state.attempts, job.id)) {
+    const Queue& queue = state.policy->queues[attempt.queue];
+    steer_attempt(state, attempt, [&](LiveAttempt& live) {
+      if (new_runtime) live.set_runtime_limit_us(runtime_limit(job.request(), queue).value_or(Duration{}).count());
+      live.set_rerunnable(job.rerunnable.value_or(live.rerunnable()));
+    });
+  }
+  state.log_event("alter", caller.identity.name(), job.id, {});
+}
+
+}  // namespace nightjar
