@@ -87,7 +87,10 @@ std::string normal_value(const Resource& resource, const std::string& value, con
   if ((resource.name.starts_with("h_") || resource.name.starts_with("s_")) && is_unlimited(value)) return "INFINITY";
   if (resource.type == ValueType::time) {
     const auto duration = parse_duration(value);
-    if (!duration || *duration <= Duration::zero()) throw refuse("time", "90 (seconds), 1:30:00 or 90m");
+    if (duration == Duration::zero())
+      throw InputError(formatted("{0}=0 would leave the job no time; for no limit, leave {0} out", resource.name),
+                       subject);
+    if (!duration || *duration < Duration::zero()) throw refuse("time", "90 (seconds), 1:30:00 or 90m");
     return std::to_string(std::chrono::ceil<std::chrono::seconds>(*duration).count());
   }
   if (resource.type == ValueType::memory) {

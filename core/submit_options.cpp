@@ -80,10 +80,22 @@ void set_variables(Use use) {
   }
 }
 
+// Grid Engine also takes spaces between requests: h_rt=10 h_vmem=1G.
+std::vector<std::string> split_requests(std::string_view text) {
+  const auto is_assignment = [](const std::string& word) { return word.find('=', 1) < word.size() - 1; };
+  std::vector<std::string> items;
+  for (const std::string& item : split_assignments(text)) {
+    const auto words = split_words(item);
+    std::ranges::all_of(words, is_assignment) ? void(items.insert(items.end(), words.begin(), words.end()))
+                                              : items.push_back(item);
+  }
+  return items;
+}
+
 void request_resources(Use use) {
   Needs& needs = *use.spec.mutable_needs();
   auto& requests = use.draft.soft ? *needs.mutable_soft_resources() : *needs.mutable_resources();
-  for (const std::string& item : split_assignments(filled(use))) {
+  for (const std::string& item : split_requests(filled(use))) {
     const auto equals = std::min(item.find('='), item.size());
     std::string name(trim(std::string_view(item).substr(0, equals)));
     if (const Resource* resource = find_resource(lower_case(name))) name = resource->name;

@@ -29,6 +29,9 @@ Lists each host's processors, load and memory. Hosts report every 15 seconds.
 *-F* [_RESOURCES_]
 	With what is left of all resources, or of these.
 
+*-ncb*
+	Without sockets, cores and threads.
+
 *-xml*
 	Print Grid Engine's XML.
 

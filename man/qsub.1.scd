@@ -95,7 +95,8 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 	Its deadline, for queues that are ordered by that.
 
 *-p* _PRIORITY_
-	From -1023 to 1024. Higher starts first.
+	From -1023 to 1024. Higher starts first. Only an administrator may go above
+	0, except in time-slice and fair-share queues.
 
 *-h*
 	Hold the job until *qrls*(1).

@@ -55,7 +55,8 @@ void Commands::submit(const std::shared_ptr<Client>& client, const std::string& 
   Submission submission{.spec = std::move(*request.mutable_spec()),
                         .script = blob_of(std::move(*request.mutable_script())),
                         .environment = blob_of(std::move(*request.mutable_environment())),
-                        .must_be_runnable = request.must_be_runnable()};
+                        .must_be_runnable = request.must_be_runnable(),
+                        .may_outrank_others = client->caller.administrator};
   if (!request.dry_run()) return admit(client, key, std::move(submission));
 
   JobDetail& detail = *reply.mutable_descriptions()->add_jobs();

@@ -73,7 +73,7 @@ std::vector<std::string> Session::run(const JobTemplate& job, const std::optiona
   return ids;
 }
 
-Session::Wanted Session::resolve(Connection& connection, const std::string& id) {
+Session::Wanted Session::resolve(Connection& connection, const std::string& id, bool may_be_reaped) {
   if (id == DRMAA_JOB_IDS_SESSION_ALL || id == DRMAA_JOB_IDS_SESSION_ANY) return own_unreaped();
   JobSelector selector;
   std::optional<JobDetail> detail;
@@ -94,8 +94,9 @@ Session::Wanted Session::resolve(Connection& connection, const std::string& id) 
     jobs_.try_emplace(JobId{selector.id()}, Job{shape, detail->record().submitted_us(), shape.all(), shape.all()});
   }
   const Job& job = jobs_.at(JobId{selector.id()});
-  TaskSet tasks = selector.has_tasks() ? job.shape.select(selector.tasks()) & job.unreaped : job.unreaped;
-  if (tasks.empty()) throw no_such_job(id);
+  const TaskSet named = selector.has_tasks() ? job.shape.select(selector.tasks()) : job.shape.all();
+  TaskSet tasks = named & job.unreaped;
+  if ((may_be_reaped ? named : tasks).empty()) throw no_such_job(id);
   return {{JobId{selector.id()}, std::move(tasks)}};
 }
 
@@ -175,7 +176,7 @@ void Session::synchronize(const std::vector<std::string>& ids, std::optional<Dur
   Connection connection(folder_);
   Wanted wanted;
   for (const std::string& id : ids) {
-    for (const auto& [job, tasks] : resolve(connection, id)) wanted[job] = wanted[job] | tasks;
+    for (const auto& [job, tasks] : resolve(connection, id, true)) wanted[job] = wanted[job] | tasks;
   }
   for (const auto& [id, tasks] : wanted) {
     for (std::unique_lock lock(mutex_); !(tasks & jobs_.at(id).unfinished).empty(); lock.lock()) {

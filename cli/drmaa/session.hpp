@@ -48,7 +48,7 @@ class Session {
   using Wanted = std::map<JobId, TaskSet>;
 
   // The unreaped tasks that an id means. Throws Error if there are none.
-  [[nodiscard]] Wanted resolve(Connection& connection, const std::string& id);
+  [[nodiscard]] Wanted resolve(Connection& connection, const std::string& id, bool may_be_reaped = false);
   [[nodiscard]] Wanted own_unreaped();
   [[nodiscard]] std::optional<Ended> reap_one(const Wanted& wanted);
   // Waits until more tasks of those jobs have finished, and takes in their outcomes. False if the time is up first.

@@ -62,7 +62,7 @@ std::string news_of(const ControlResult& result, Control::Verb verb, const std::
   if (verb == Control::RERUN) {
     return result.effect() == ControlResult::DONE
                ? formatted("Pushed rescheduling of {} on host {}", subject, result.host())
-               : formatted("The {} is not rerunnable; qmod -f -rj reruns it anyway", subject);
+               : formatted("The {} is not rerunnable; qmod -f -rj reruns any but an interactive job", subject);
   }
   if (verb == Control::SUSPEND || verb == Control::RESUME) {
     const std::string_view state = verb == Control::SUSPEND ? "suspended" : "unsuspended";

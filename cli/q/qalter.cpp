@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
@@ -13,6 +14,7 @@
 #include "core/refusal.hpp"
 #include "core/selector.hpp"
 #include "core/submission.hpp"
+#include "core/task_set.hpp"
 #include "wire/posix.hpp"
 
 namespace nightjar {
@@ -21,6 +23,8 @@ namespace {
 constexpr std::chrono::seconds copy_delay{1};
 
 constexpr std::string_view own_options = R"(  -h u|U                     hold, or release
+  -t FIRST[-LAST[:STEP]]     only these tasks of the job before it
+  -- ARGUMENT...             the script's new arguments
   -u USERS                   all of these users' jobs
 )";
 
@@ -29,17 +33,26 @@ struct Change {
   OptionReader options{context};
   Draft flags;
   std::optional<bool> hold;
+  std::optional<std::vector<std::string>> script_arguments;
   Control targets;
 
   explicit Change(std::span<const std::string> words) {
     std::vector<std::string> plain;
-    for (std::size_t at = 0; at < words.size(); ++at) {
+    for (std::size_t at = 0; at < words.size() && !script_arguments; ++at) {
       const std::string next = at + 1 < words.size() ? words[at + 1] : "";
       if (words[at] == "-h") {
-        hold = next != "U" && next != "n";
-        at += next == "u" || next == "U" || next == "n" ? 1 : 0;
+        const bool has_kinds = !next.empty() && next.find_first_not_of("uUsSoOn") == std::string::npos;
+        if (has_kinds && next != "u" && next != "U" && next != "n")
+          throw OptionError(OptionError::Kind::usage, "",
+                            "there is one kind of hold: -h u sets it, and -h U clears it");
+        hold = !has_kinds || next == "u";
+        at += has_kinds ? 1 : 0;
       } else if (words[at] == "-u" && !next.empty()) {
         add_users(*targets.mutable_users(), words[++at]);
+      } else if (words[at] == "-t" && !next.empty() && !plain.empty() && is_digits(plain.back())) {
+        plain.back() += '.' + words[++at];
+      } else if (words[at] == "--") {
+        script_arguments.emplace(words.begin() + static_cast<std::ptrdiff_t>(at) + 1, words.end());
       } else {
         plain.push_back(words[at]);
       }
@@ -51,8 +64,8 @@ struct Change {
     apply_settings(options, context, flags);
     for (const Setting& setting : options.settings()) {
       const std::string_view name = setting.option->name;
-      const bool is_about_output = name == "-terse" || name == "-w" || setting.option->help.empty();
-      if (setting.option->alters.empty() && !is_about_output && name != "-soft" && name != "-hard") {
+      constexpr std::array harmless{"-terse", "-w", "-soft", "-hard", "-js", "-R", "-binding"};
+      if (setting.option->alters.empty() && !setting.option->help.empty() && std::ranges::count(harmless, name) == 0) {
         throw OptionError(OptionError::Kind::usage, setting.place,
                           formatted("{} cannot be changed once a job is submitted", name));
       }
@@ -63,6 +76,20 @@ struct Change {
     return std::ranges::any_of(options.settings(), [&](const Setting& each) { return each.option->name == option; });
   }
 
+  // What it changes, in Grid Engine's words.
+  [[nodiscard]] std::vector<std::string> parts() const {
+    std::vector<std::string> names;
+    bool soft = false;
+    for (const Setting& setting : options.settings()) {
+      soft = setting.option->name == "-soft" || (soft && setting.option->name != "-hard");
+      std::string name(setting.option->alters);
+      if (soft && name.starts_with("hard ")) name = "soft " + name.substr(5);
+      if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+    if (script_arguments) names.emplace_back("job arguments");
+    return names;
+  }
+
   // Lists are replaced whole, as in Grid Engine. Variables are merged.
   [[nodiscard]] std::pair<Draft, Environment> applied_to(const JobDetail& job) const {
     Draft draft{.spec = job.record().spec()};
@@ -70,6 +97,7 @@ struct Change {
     if (!flags.spec.needs().soft_resources().empty()) draft.spec.mutable_needs()->clear_soft_resources();
     if (has("-hold_jid")) draft.spec.clear_after_end();
     if (has("-hold_jid_ad")) draft.spec.clear_after_tasks();
+    if (script_arguments) draft.spec.mutable_arguments()->Assign(script_arguments->begin(), script_arguments->end());
     draft.spec.clear_warnings();
     for (const std::string& entry : job.environment().named())
       draft.variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
@@ -114,11 +142,8 @@ class Editor {
 
   bool alter(const JobDetail& job, const JobSelector& selector) {
     const std::uint64_t id = job.record().id();
-    std::vector<std::string_view> changed;
-    for (const Setting& setting : change_.options.settings()) {
-      const auto what = setting.option->alters;
-      if (!what.empty() && std::ranges::find(changed, what) == changed.end()) changed.push_back(what);
-    }
+    if (change_.flags.validation == 'v' || change_.flags.validation == 'p') return verify(job);
+    const auto changed = change_.parts();
     if (!changed.empty()) {
       if (selector.has_tasks()) throw InputError("denied: only a hold can be changed for single tasks");
       const auto [draft, environment] = change_.applied_to(job);
@@ -127,6 +152,8 @@ class Editor {
       alteration.set_job(id);
       *alteration.mutable_previous() = job.record().spec();
       *alteration.mutable_spec() = draft.spec;
+      alteration.set_resolves_holds(change_.has("-hold_jid") || change_.has("-hold_jid_ad"));
+      alteration.set_must_be_runnable(change_.flags.validation == 'e');
       if (change_.has("-v") || change_.has("-V"))
         request.mutable_alter()->set_environment(environment.SerializeAsString());
       connection_.ask(request);
@@ -136,9 +163,6 @@ class Editor {
                   ? formatted("{}@{} sets scheduling priority of job {} to {}",
                               inspect_cluster(connection_, {}).caller(), host_name(), id, change_.flags.spec.priority())
                   : formatted("modified {} of job {}", what, id));
-    }
-    if (change_.has("-w")) {
-      say(id, job.has_refusal() ? "verification: " + describe(job.refusal()) : "verification: job is already running");
     }
     if (!change_.hold) return true;
     Control control;
@@ -151,7 +175,12 @@ class Editor {
   bool resubmit(const JobDetail& job, const JobSelector& selector) {
     auto [draft, environment] = change_.applied_to(job);
     if (draft.spec.has_session()) throw InputError("an interactive job cannot be copied");
-    if (selector.has_tasks() && draft.spec.has_array()) *draft.spec.mutable_array() = selector.tasks();
+    if (selector.has_tasks() && draft.spec.has_array()) {
+      const TaskSet found = ArrayShape(draft.spec).select(selector.tasks());
+      *draft.spec.mutable_array() = selector.tasks();
+      if (found.size() != ArrayShape(draft.spec).size())
+        throw InputError(formatted("job {} does not have all of those tasks", job.record().id()));
+    }
     if (std::ranges::any_of(job.rows(), [](const TaskRow& row) { return row.state().starts_with('h'); })) {
       // Scripts copy a held template and then look at the copy, which Grid Engine's scheduling interval lets them do.
       draft.spec.set_start_after_us(std::max(draft.spec.start_after_us(), micros(wall_clock() + copy_delay)));
@@ -168,6 +197,22 @@ class Editor {
   }
 
  private:
+  // Says whether it could ever run with those changes, and makes none.
+  bool verify(const JobDetail& job) {
+    wire::Request request;
+    wire::Submit& submit = *request.mutable_submit();
+    *submit.mutable_spec() = change_.applied_to(job).first.spec;
+    submit.mutable_spec()->set_binary(true);  // Its script has no bearing on that.
+    submit.mutable_spec()->clear_priority();
+    submit.set_dry_run(true);
+    const JobDetail verdict = connection_.ask(request).descriptions().jobs(0);
+    const JobDetail& blocked = verdict.has_refusal() ? verdict : job;
+    if (blocked.has_refusal()) say(job.record().id(), describe(blocked.refusal()));
+    say(job.record().id(),
+        verdict.has_refusal() ? "verification: no suitable queues" : "verification: found suitable queue(s)");
+    return !verdict.has_refusal();
+  }
+
   [[nodiscard]] bool is_meant(const Identity& owner) const {
     const auto& users = change_.targets.users();
     return users.empty() ? owner.uid() == geteuid()
@@ -193,8 +238,8 @@ int print_help(const Arguments& arguments) {
 int qalter(Arguments& arguments) {
   const Change change(arguments.rest());
   if (change.flags.help) return print_help(arguments);
-  const auto is_change = [](const Setting& each) { return !each.option->alters.empty() || each.option->name == "-w"; };
-  if (!change.hold && std::ranges::none_of(change.options.settings(), is_change)) {
+  const auto is_option = [](const Setting& each) { return !each.option->help.empty(); };
+  if (!change.hold && !change.script_arguments && std::ranges::none_of(change.options.settings(), is_option)) {
     throw OptionError(OptionError::Kind::usage, "", "say what to change; see qalter --help");
   }
   Editor editor(change);

@@ -20,6 +20,7 @@ constexpr std::string_view options = R"(  -h HOSTS                   only these 
   -j                         with their jobs
   -u USERS                   with these users' jobs
   -F [RESOURCES]             with what is left of resources
+  -ncb                       without sockets, cores and threads
   -xml                       print XML
 )";
 
@@ -57,13 +58,13 @@ Values values_of(const HostView& host) {
           measured(host.load().swap_used_bytes())};
 }
 
-void print_text(const std::vector<Shown>& hosts) {
-  print("HOSTNAME                ARCH         NCPU NSOC NCOR NTHR  LOAD  MEMTOT  MEMUSE  SWAPTO  SWAPUS\n{}\n",
-        std::string(94, '-'));
+void print_text(const std::vector<Shown>& hosts, bool with_topology) {
+  print("HOSTNAME                ARCH         NCPU{}  LOAD  MEMTOT  MEMUSE  SWAPTO  SWAPUS\n{}\n",
+        with_topology ? " NSOC NCOR NTHR" : "", std::string(with_topology ? 94 : 79, '-'));
   RowPrinter printer({.each_slot = true});
   for (const auto& [name, v, resources, queues, rows] : hosts) {
-    print("{:<23} {:<12} {:>4} {:>4} {:>4} {:>4} {:>5} {:>7} {:>7} {:>7} {:>7}\n", name, v[0], v[1], v[2], v[3], v[4],
-          v[5], v[6], v[7], v[8], v[9]);
+    print("{:<23} {:<12} {:>4}{} {:>5} {:>7} {:>7} {:>7} {:>7}\n", name, v[0], v[1],
+          with_topology ? formatted(" {:>4} {:>4} {:>4}", v[2], v[3], v[4]) : "", v[5], v[6], v[7], v[8], v[9]);
     std::string_view lead = "    Host Resource(s):      ";
     for (const Pair& each : resources) print("{}{}={}\n", std::exchange(lead, "   "), each.key(), each.value());
     for (const QueueInstance* queue : queues)
@@ -105,7 +106,8 @@ void print_xml(const std::vector<Shown>& hosts) {
       add("job_owner", row->owner());
       add("job_state", row->state());
       add("start_time", row->since_us() / 1'000'000);
-      add("queue_name", row->queue() + '@' + row->host());
+      add("qinstance_name", row->queue() + '@' + row->host());
+      add("pe_master", "MASTER");
       if (!row->tasks().empty()) add("taskid", row->tasks());
     }
   }
@@ -146,6 +148,7 @@ int qhost(Arguments& arguments) {
   std::string names = "*";
   std::optional<std::string> resources;
   bool with_queues = false;
+  bool with_topology = true;
   bool xml = false;
   while (!arguments.empty()) {
     if (arguments.take("-h")) {
@@ -161,8 +164,9 @@ int qhost(Arguments& arguments) {
       with_queues = true;
     } else if (arguments.take("-xml")) {
       xml = true;
-    } else if (!arguments.take("-ncb") && !arguments.take_request("-l", *selection.filter.mutable_needs()) &&
-               !arguments.take_common()) {
+    } else if (arguments.take("-ncb")) {
+      with_topology = false;
+    } else if (!arguments.take_request("-l", *selection.filter.mutable_needs()) && !arguments.take_common()) {
       arguments.refuse_next();
     }
   }
@@ -188,7 +192,10 @@ int qhost(Arguments& arguments) {
     if (!with_queues) shown.queues.clear();
     hosts.push_back(std::move(shown));
   }
-  arguments.wants_json() ? print_json(view, hosts) : xml ? print_xml(hosts) : print_text(hosts);
+  const auto is_named = [&](const HostView& host) { return matches_expression(names, host.facts().name()); };
+  if (names != "*" && names != "global" && std::ranges::none_of(view.hosts(), is_named))
+    throw InputError("there is no host " + cited(names));
+  arguments.wants_json() ? print_json(view, hosts) : xml ? print_xml(hosts) : print_text(hosts, with_topology);
   return 0;
 }
 

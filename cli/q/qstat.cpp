@@ -194,7 +194,7 @@ int describe(Connection& connection, const std::vector<JobSelector>& jobs, Forma
   for (const JobDetail& detail : details)
     format == Format::json ? array.add(to_json(detail)) : write_out(job_description(detail));
   if (format == Format::json) array.finish();
-  if (!details.empty()) return 0;
+  if (!details.empty() || (jobs.empty() && format == Format::json)) return 0;
   if (jobs.empty())
     return print("scheduling info:            (qstat -j JOB or nightjar why JOB gives a job's reason)\n"), 0;
   complain("Following jobs do not exist: \n{}\n", join(names, ", "));

@@ -7,6 +7,7 @@
 #include "cli/client/requests.hpp"
 #include "cli/q/commands.hpp"
 #include "core/input_error.hpp"
+#include "core/resources.hpp"
 
 namespace nightjar {
 
@@ -52,7 +53,11 @@ std::string load_text(const HostView& host) {
 }
 
 std::vector<Pair> resources_named(const HostView& host, const std::string& list) {
-  const auto names = split(list, ',');
+  std::vector<std::string> names;
+  for (const auto word : split(list, ',')) {
+    const Resource* const built_in = find_resource(std::string(word));
+    names.emplace_back(built_in != nullptr ? built_in->name : word);
+  }
   std::vector<Pair> found;
   for (const Pair& resource : host.resources()) {
     if (list.empty() || std::ranges::find(names, std::string_view(resource.key()).substr(3)) != names.end())

@@ -124,6 +124,19 @@ void choose_parallel_environment(const Policy& policy, Needs& needs) {
                    "-pe");
 }
 
+void refuse_outranking(const State& state, const std::string& user, const Needs& needs) {
+  for (const QueueIndex index : queues_for(*state.policy, state.hosts, request_of(*state.policy, user, needs))) {
+    // Under these two, priority orders only a user's own jobs.
+    if (const std::string& order = state.policy->queues[index].order.name;
+        order != "time-slice" && order != "fair-share") {
+      throw InputError(
+          "job rejected: positive submission priority requires operator privileges; "
+          "to order your own jobs, lower the others",
+          "-p");
+    }
+  }
+}
+
 JobProgress initial_progress(const JobSpec& spec) {
   JobProgress progress;
   *progress.mutable_waiting() = ArrayShape(spec).all().to_pairs();
@@ -190,6 +203,7 @@ std::optional<Refusal> check_submission(const State& state, const std::string& u
   validate(spec, submission.script.content, environment);
   std::vector<std::string> warnings(spec.warnings().begin(), spec.warnings().end());
   auto refusal = check_needs(state, user, *spec.mutable_needs(), warnings);
+  if (spec.priority() > 0 && !submission.may_outrank_others) refuse_outranking(state, user, spec.needs());
   if (refusal && submission.must_be_runnable) throw InputError("error: no suitable queues; " + describe(*refusal));
   spec.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   return refusal;

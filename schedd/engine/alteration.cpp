@@ -21,17 +21,29 @@ void keep_fixed_parts(JobSpec& spec, const JobSpec& old) {
   *spec.mutable_after_fail() = old.after_fail();
   spec.set_binary(old.binary());
   spec.set_never_park(old.never_park());
-  if (old.has_session()) {
-    spec.set_rerunnable(false);
-    spec.clear_retries();
-  }
+  if (old.has_session() && (spec.rerunnable() || spec.retries() > 0))
+    throw InputError("denied: an interactive job cannot be run again");
 }
 
-Needs without_runtime(Needs needs) {
+// With h_rt left out, and the rest in one order and spelling.
+Needs comparable(Needs needs) {
   auto& resources = *needs.mutable_resources();
   resources.erase(std::remove_if(resources.begin(), resources.end(), [](auto& each) { return each.name() == "h_rt"; }),
                   resources.end());
+  std::ranges::sort(resources, {}, &ResourceRequest::name);
+  for (ResourceRequest& each : resources) {
+    if (const auto amount = amount_of(each)) each.set_value(std::to_string(*amount));
+  }
   return needs;
+}
+
+// Running tasks are booked by their job's request, so it must go on covering what they hold.
+bool covers(const Request& request, const Request& old) {
+  const Appetite& now = request.appetite;
+  Amounts per_slot = now.per_slot;
+  per_slot.set(Amounts::memory_at, std::min(per_slot.memory(), old.appetite.per_slot.memory()));
+  return request.project == old.project && (per_slot - old.appetite.per_slot).is_zero() &&
+         (now.per_task - old.appetite.per_task).is_zero();
 }
 
 // The parts that a task takes in as it starts, and that mean nothing to it afterwards.
@@ -48,15 +60,22 @@ JobSpec launch_part(JobSpec spec) {
 void check_against_running(const State& state, const Caller& caller, const Job& job, const JobSpec& old,
                            const JobSpec& spec, bool new_environment) {
   if (job.running == 0) return;
-  if (!same(without_runtime(old.needs()), without_runtime(spec.needs()))) {
+  const Request request = request_of(*state.policy, job.request().user, spec.needs());
+  const bool all_have_started = job.waiting.empty() && job.in_error == 0;
+  if (all_have_started && !same(comparable(old.needs()), comparable(spec.needs()))) {
     throw InputError(formatted(
         "denied: job {} is running, so of its requests only h_rt can change; -l must repeat the others", raw(job.id)));
   }
-  if (job.waiting.empty() && job.in_error == 0 && (new_environment || !same(launch_part(old), launch_part(spec)))) {
+  if (!covers(request, job.request())) {
+    throw InputError(
+        formatted("denied: job {} is running in part, so its memory cannot fall, and its project and "
+                  "consumable resources cannot change",
+                  raw(job.id)));
+  }
+  if (all_have_started && (new_environment || !same(launch_part(old), launch_part(spec)))) {
     throw InputError(
         formatted("denied: job {} is running, and it is too late for that change to take effect", raw(job.id)));
   }
-  const Request request{.demand = demand_of(spec.needs())};
   for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) {
     const auto limit = runtime_limit(request, state.policy->queues[attempt.queue]).value_or(Duration::max());
     // Other jobs have been planned around the time that it was given.
@@ -83,12 +102,7 @@ void refuse_cycle(const State& state, const Job& job, const Predecessors& predec
   }
 }
 
-// Nothing if -hold_jid and -hold_jid_ad are as they were.
-std::optional<Dependencies> new_dependencies(const State& state, const Job& job, const JobRecord& old, JobSpec spec) {
-  if (std::ranges::equal(spec.after_end(), old.spec().after_end()) &&
-      std::ranges::equal(spec.after_tasks(), old.spec().after_tasks())) {
-    return std::nullopt;
-  }
+Dependencies new_dependencies(const State& state, const Job& job, const JobRecord& old, JobSpec spec) {
   spec.clear_after_ok();
   spec.clear_after_fail();
   Predecessors predecessors = resolve_dependencies(state, job.owner, {std::move(spec)});
@@ -115,9 +129,13 @@ void alter_job(State& state, const Caller& caller, const Alteration& request, st
   JobSpec& spec = altered.spec;
   keep_fixed_parts(spec, record.spec());
   spec.clear_warnings();
+  altered.must_be_runnable = request.must_be_runnable();
+  altered.may_outrank_others = caller.administrator || (spec.priority() <= record.spec().priority() &&
+                                                        same(spec.needs(), record.spec().needs()));
   check_submission(state, record.owner().name(), altered);
   check_against_running(state, caller, job, record.spec(), spec, environment.has_value());
-  const auto dependencies = new_dependencies(state, job, record, spec);
+  const auto dependencies =
+      request.resolves_holds() ? std::optional(new_dependencies(state, job, record, spec)) : std::nullopt;
 
   const bool new_runtime = demand_of(spec.needs()).runtime != job.request().demand.runtime;
   if (dependencies) {

@@ -48,8 +48,8 @@ QueueInstance view_instance(const State& state, QueueIndex index, const Host& ho
   instance.set_slots(host.profile.facts.slots());
   instance.set_free_slots(static_cast<std::uint32_t>(std::max<std::int64_t>(0, host.free_slots())));
   for (const auto& [key, attempt] : host.attempts) {
-    if (attempt->queue == index && !attempt->has_given_up_slots())
-      instance.set_used_slots(instance.used_slots() + slots_of(attempt->live));
+    // As in Grid Engine, a suspended task counts in its queue, though others may have its slots.
+    if (attempt->queue == index) instance.set_used_slots(instance.used_slots() + slots_of(attempt->live));
   }
   std::string& states = *instance.mutable_states();
   if (!host.connected) states += "au";
@@ -99,6 +99,11 @@ ClusterView view_cluster(const State& state, const Inspect& request, const std::
   };
   if (!needs.parallel_environment().empty() && std::ranges::none_of(policy.parallel_environments, is_wanted)) {
     throw InputError("error: no such parallel environment");
+  }
+  for (const std::string& choice : needs.queues()) {
+    // Or a script that polls a mistyped queue would take all its jobs for finished.
+    if (std::ranges::none_of(policy.queues, [&](const Queue& each) { return names_queue(choice, each.name); }))
+      throw InputError(formatted("there is no queue {}", cited(choice)));
   }
   const Request filter = request_of(policy, "", needs);
   const bool filters_hosts = !needs.resources().empty() || !needs.queues().empty();

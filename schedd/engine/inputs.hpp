@@ -31,6 +31,7 @@ struct Submission {
   FinishedJobs finished;
   std::map<std::string, std::vector<JobId>> batches;  // What each name in --after-ok or --after-fail means.
   bool must_be_runnable = false;                      // -w e
+  bool may_outrank_others = true;
 };
 
 struct JobPayload {

@@ -38,6 +38,45 @@ def test_qalter_frees_a_job_from_an_impossible_request_or_a_predecessor(nj):
     assert nj.wait(job)
 
 
+def test_the_same_pattern_is_resolved_anew(nj):
+    first = nj.submit(options="-h -N part1")
+    job = nj.submit(options="-hold_jid 'part*'")
+    nj.submit(options="-h -N part2")
+    nj.ok(f"qalter -hold_jid 'part*' {job}")
+    nj.ok(f"qrls {first}")
+    assert nj.wait(first) and nj.states(job) == ["hqw"]
+
+
+def test_the_waiting_tasks_of_a_running_array_can_get_more_memory(nj):
+    gate = nj.gate()
+    job = nj.submit(f"echo $1 $(ulimit -v) >>seen; {gate.script}", "-t 1-2 -tc 1 -l h_vmem=100M")
+    gate.arrival()
+    assert "cannot fall" in nj.fails(f"qalter -l h_vmem=50M {job}")
+    nj.ok(f"qalter -l 'h_vmem=200M h_rt=1h' -q all.q {job} -- new")
+    gate.open()
+    gate.arrival()
+    assert nj.read("seen") == "102400\nnew 204800\n"
+
+
+def test_verifying_a_change_makes_none(nj):
+    job = nj.submit(options="-h -t 1-3")
+    assert "found suitable" in nj.ok(f"qalter -w v -pe smp 2 {job}")
+    for command in ["qalter -w v -pe smp 99", "qalter -w e -pe smp 99"]:
+        assert "no suitable" in nj.fails(f"{command} {job}")
+    assert "one kind" in nj.fails(f"qalter -h O {job}")
+    assert "those tasks" in nj.fails(f"qresub {job} -t 3-4")
+    assert [row["slots"] for row in nj.json("qstat")] == [1]
+
+
+def test_only_an_administrator_outranks_other_users(nj, users):
+    assert "privileges" in nj.fails("qsub -p 1", stdin="true", user=users[0])
+    job = nj.submit(options="-h -p -5", user=users[0])
+    nj.ok(f"qalter -p 0 {job}", user=users[0])
+    assert "privileges" in nj.fails(f"qalter -p 1 {job}", user=users[0])
+    nj.ok(f"qalter -p 1 {job}")
+    nj.apply("queues: {all.q: {order: time-slice}}").ok(f"qalter -p 9 {job}", user=users[0])
+
+
 def test_a_refused_change_leaves_the_job_as_it_was(nj):
     job = nj.submit(options="-h -N kept")
     assert "nowhere.q" in nj.fails(f"qalter -N lost -q nowhere.q {job}")

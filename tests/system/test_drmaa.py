@@ -64,6 +64,15 @@ def test_control_and_timeouts(nj):
     assert session(nj, code) == [str(HELD), exit_timeout, str(FAILED), "None", denied]
 
 
+def test_synchronize_passes_over_a_job_that_is_reaped(nj):
+    code = """
+        jobs = [submit(b'true'), submit(b'exit 2')]
+        wait(jobs[0])
+        call('synchronize', (c_char_p * 3)(*jobs, None), c_long(-1), 0)
+        print(wait(jobs[1], 0)[1])"""
+    assert session(nj, code) == ["2"]
+
+
 def test_threads_reap_each_job_exactly_once(nj):
     code = """
         submitted, reaped = {}, []

@@ -63,6 +63,11 @@ limits: [{per: user, slots: 3}]"""
     assert "policy" in nj.fails("qconf -mq short.q")
 
 
+@pytest.mark.parametrize("query", ["qstat -q", "qselect -q", "qhost -h"])
+def test_a_mistyped_name_is_no_empty_answer(nj, query):
+    assert "nope" in nj.fails(f"{query} nope")
+
+
 def test_verification_queues_nothing(nj):
     assert "found" in nj.ok("qsub -w v", stdin="true")
     nj.fails("qsub -w e -pe smp 99", stdin="true")
