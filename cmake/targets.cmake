@@ -5,6 +5,8 @@ add_compile_options(-fPIC -fno-semantic-interposition -ffunction-sections -fdata
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/precompiled.cpp CONTENT "")
 add_library(nightjar_precompiled OBJECT ${PROJECT_BINARY_DIR}/generated/precompiled.cpp)
 target_precompile_headers(nightjar_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.hpp)
+# It is a dump of the compiler's memory, and a bad one in ccache would break the build of every checkout.
+set_target_properties(nightjar_precompiled PROPERTIES CXX_COMPILER_LAUNCHER "")
 
 function(nightjar_compile_options target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
