@@ -1,6 +1,8 @@
 #include "cli/client/submitting.hpp"
 
 #include <fcntl.h>
+#include <sys/single_threaded.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <map>
@@ -48,18 +50,23 @@ void warn_of_missing_folders(JobSpec& spec, const SubmitContext& context) {
   }
 }
 
+// umask() cannot read it without setting it, which another thread of a DRMAA program might notice. /proc is slower.
+std::uint32_t own_umask() {
+  if (__libc_single_threaded == 0)
+    return static_cast<std::uint32_t>(
+        std::stoul(process_field(getpid(), "status", "Umask:").value_or("077"), nullptr, 8));
+  const mode_t mask = umask(0);
+  umask(mask);
+  return mask;
+}
+
 }  // namespace
 
 SubmitContext own_context() {
   // As the shell spells it, since a path through a link is the one that other hosts are likely to share.
   const std::unique_ptr<char, void (*)(void*)> directory(get_current_dir_name(), std::free);
   if (!directory) throw_errno("cannot tell the current directory");
-  // umask() cannot read it without setting it, which another thread of a DRMAA program might notice.
-  const auto mask = std::stoul(process_field(getpid(), "status", "Umask:").value_or("077"), nullptr, 8);
-  SubmitContext context{.directory = directory.get(),
-                        .host = host_name(),
-                        .umask = static_cast<std::uint32_t>(mask),
-                        .now = wall_clock()};
+  SubmitContext context{.directory = directory.get(), .host = host_name(), .umask = own_umask(), .now = wall_clock()};
   for (char** entry = environ; *entry != nullptr; ++entry) context.environment.emplace_back(*entry);
   // A folder that the user cannot enter, as after su, has no defaults for them.
   for (const std::string& path :
