@@ -67,7 +67,10 @@ void HostDaemon::adopt_shepherds() {
 
 void HostDaemon::attach(const ShepherdName& name, Fd socket) {
   const auto on_frame = [this, name](std::string_view frame) {
-    if (shepherd::Record record; parse(frame, record)) agent_.heard(name, record);
+    shepherd::Record record;
+    const bool is_whole = parse(frame, record);
+    if (is_whole && record.has_usage()) return pass_on(record.usage());
+    if (is_whole) agent_.heard(name, record);
     on_accounted_for(name);
   };
   shepherds_[name] = loop_.link(std::move(socket), {on_frame, [this, name] { on_shepherd_gone(name); }});
@@ -173,6 +176,12 @@ void HostDaemon::dismiss(const ShepherdName& name) {
   shepherds_.erase(name);
   unlink(files.socket.c_str());
   unlink(files.record.c_str());
+}
+
+void HostDaemon::pass_on(const LiveUsage& usage) {
+  wire::Reports reports;
+  *reports.add_usage() = usage;
+  if (schedd_) schedd_->send(reports);
 }
 
 void HostDaemon::report(const AttemptReport& report) {

@@ -23,6 +23,7 @@ class HostDaemon final : private Agent::Actions {
   void on_shepherd_gone(const ShepherdName& name);
   void on_accounted_for(const ShepherdName& name);
 
+  void pass_on(const LiveUsage& usage);
   void connect();
   void reconnect_later();
   void carry_out(wire::Orders& orders);

@@ -42,7 +42,8 @@ is closed (C if that evicts), au if the host is away, and E if the host is set a
 	These users' jobs, as a comma list of patterns. '\*' means all.
 
 *-j* _JOBS_
-	All about these jobs, by id, name or pattern, with why they wait. Another
+	All about these jobs, by id, name or pattern, with why they wait and what
+	their running tasks have used, as of 2 to 30 seconds ago. Another
 	user's command, arguments and environment are left out. The exit status
 	is 1 if none of them is unfinished.
 

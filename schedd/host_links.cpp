@@ -60,6 +60,7 @@ std::optional<HostId> HostLinks::host_on(const Client& client) const {
 
 void HostLinks::take_reports(HostId host, const wire::Reports& reports) {
   if (reports.has_load()) links_.at(host).load = reports.load();
+  for (const LiveUsage& usage : reports.usage()) leader_.engine().note_usage(host, usage);
   const Time now = wall_clock();
   for (const AttemptReport& report : reports.attempts()) leader_.engine().host_reported(host, report, now);
 }

@@ -34,7 +34,9 @@ std::optional<ProcessInfo> inspect_process(pid_t pid) {
                      .is_stopped = fields[0] == "T" || fields[0] == "t",
                      .start_ticks = static_cast<std::uint64_t>(field(22)),
                      .virtual_bytes = field(23),
-                     .resident_bytes = field(24) * sysconf(_SC_PAGESIZE)};
+                     .resident_bytes = field(24) * sysconf(_SC_PAGESIZE),
+                     .cpu_seconds = static_cast<double>(field(14) + field(15) + field(16) + field(17)) /
+                                    static_cast<double>(sysconf(_SC_CLK_TCK))};
 }
 
 std::vector<ProcessInfo> all_processes() {

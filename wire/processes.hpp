@@ -21,6 +21,7 @@ struct ProcessInfo {
   std::uint64_t start_ticks = 0;  // With the pid and the boot id, this names a process for good.
   Bytes virtual_bytes = 0;
   Bytes resident_bytes = 0;
+  double cpu_seconds = 0;  // With that of the children that it has reaped.
 };
 
 [[nodiscard]] std::optional<ProcessInfo> inspect_process(pid_t pid);

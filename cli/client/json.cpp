@@ -139,6 +139,12 @@ std::string to_json(const JobDetail& detail) {
   const auto error_object = [](const TaskError& error) {
     return json::object{{"task", error.task()}, {"message", text(error.message())}};
   };
+  const auto usage_object = [](const LiveUsage& usage) {
+    return json::object{{"task", usage.task()},
+                        {"cpu_s", usage.cpu_seconds()},
+                        {"max_resident_bytes", usage.max_resident_bytes()},
+                        {"max_virtual_bytes", usage.max_virtual_bytes()}};
+  };
   object.insert({{"array", value_if(spec.has_array(), format_task_range(spec.array()))},
                  {"max_running", value_if(spec.max_running() != 0, spec.max_running())},
                  {"min_slots", std::max(1U, spec.needs().min_slots())},
@@ -156,6 +162,7 @@ std::string to_json(const JobDetail& detail) {
                  {"predecessors", json::array(detail.predecessors().begin(), detail.predecessors().end())},
                  {"successors", json::array(detail.successors().begin(), detail.successors().end())},
                  {"rows", array_of(detail.rows(), row_object)},
+                 {"usage", array_of(detail.usage(), usage_object)},
                  {"errors", array_of(detail.errors(), error_object)},
                  {"reason", value_if(detail.has_refusal(), refusal_object(detail.refusal()))}});
   if (detail.private_parts()) {

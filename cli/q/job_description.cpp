@@ -1,5 +1,7 @@
 #include "cli/q/job_description.hpp"
 
+#include <array>
+
 #include "core/limits.hpp"
 #include "core/refusal.hpp"
 #include "core/task_set.hpp"
@@ -92,12 +94,29 @@ std::string job_description(const JobDetail& detail) {
   Block block;
   describe_submitter(block, detail);
   describe_request(block, detail);
+  for (const LiveUsage& usage : detail.usage()) {
+    const auto size = [](std::uint64_t bytes) { return bytes == 0 ? "N/A" : usage_size(bytes); };
+    const auto cpu = static_cast<std::int64_t>(usage.cpu_seconds());
+    block.line(formatted("usage {:>9}", usage.task()),
+               formatted("cpu={:02}:{:02}:{:02}, mem={:.5f} GB s, io=0.00000 GB, vmem={}, maxvmem={}", cpu / 3600,
+                         cpu / 60 % 60, cpu % 60, usage.resident_byte_seconds() / (1 << 30),
+                         size(usage.virtual_bytes()), size(usage.max_virtual_bytes())));
+  }
   for (const TaskError& error : detail.errors())
     block.line(formatted("error reason {:>10}", error.task()), error.message());
   for (const std::string& warning : detail.record().spec().warnings()) block.line("warning", warning);
   block.line_if(detail.has_refusal(), "scheduling info", describe(detail.refusal()));
   return std::move(block).text();
 }
+
+std::string usage_size(double bytes) {
+  constexpr std::array units{"B", "KB", "MB", "GB", "TB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return formatted("{:.3f}{}", bytes, units.at(unit));
+}
+
+std::string usage_size(std::uint64_t bytes) { return usage_size(static_cast<double>(bytes)); }
 
 std::string mail_list(const JobRecord& job) {
   return job.spec().mail_to().empty() ? job.owner().name() + "@localhost" : join(job.spec().mail_to(), ",");

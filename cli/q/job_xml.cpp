@@ -103,17 +103,31 @@ void add_lists(Element job, const JobDetail& detail) {
   add_list(job, "JB_env_list", "job_sublist", variables, variable);
 }
 
+void add_usage(Element list, const LiveUsage& usage) {
+  const auto add = [&](const char* name, double value) {
+    Element entry = list.add("scaled");
+    entry.add("UA_name", name);
+    entry.add("UA_value", formatted("{:.6f}", value));
+  };
+  add("cpu", usage.cpu_seconds());
+  add("mem", usage.resident_byte_seconds() / (1 << 30));
+  add("vmem", static_cast<double>(usage.virtual_bytes()));
+  add("maxvmem", static_cast<double>(usage.max_virtual_bytes()));
+}
+
 void add_tasks(Element job, const JobDetail& detail) {
   constexpr int running = 128;
   constexpr int in_error = 32768;
   if (detail.summary().running() == 0 && detail.errors().empty()) return;
   Element list = job.add("JB_ja_tasks");
+  auto usage = detail.usage().begin();  // In the order of the running rows.
   for (const TaskRow& row : detail.rows()) {
     if (row.host().empty()) continue;
     Element task = list.add("ulong_sublist");
     task.add("JAT_status", running);
     task.add("JAT_task_number", row.tasks().empty() ? "1" : row.tasks());
     task.add("JAT_start_time", epoch(row.since_us()));
+    if (usage != detail.usage().end()) add_usage(task.add("JAT_scaled_usage_list"), *usage++);
   }
   for (const TaskError& error : detail.errors()) {
     Element task = list.add("ulong_sublist");

@@ -71,15 +71,6 @@ std::string exit_status_of(const Outcome& outcome) {
   return formatted("{:<20} ({})", outcome.exit_status(), strsignal(static_cast<int>(outcome.signal())));
 }
 
-std::string size_text(double bytes) {
-  constexpr std::array units{"B", "KB", "MB", "GB", "TB"};
-  std::size_t unit = 0;
-  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return formatted("{:.3f}{}", bytes, units.at(unit));
-}
-
-std::string size_text(std::uint64_t bytes) { return size_text(static_cast<double>(bytes)); }
-
 std::string seconds_text(std::int64_t microseconds) { return formatted("{:.3f}s", seconds(Duration{microseconds})); }
 
 std::string date(std::int64_t microseconds) {
@@ -114,7 +105,7 @@ void add_usage(Record& record, const Outcome& outcome) {
   record.line("ru_wallclock", formatted("{:.0f}s", seconds(wallclock(outcome))));
   record.line("ru_utime", seconds_text(usage.user_us()));
   record.line("ru_stime", seconds_text(usage.system_us()));
-  record.line("ru_maxrss", size_text(usage.max_resident_bytes()));
+  record.line("ru_maxrss", usage_size(usage.max_resident_bytes()));
   for (const char* unused_by_linux : {"ru_ixrss", "ru_ismrss", "ru_idrss", "ru_isrss"})
     record.line(unused_by_linux, "0.000B");
   record.line("ru_minflt", usage.minor_faults());
@@ -127,10 +118,10 @@ void add_usage(Record& record, const Outcome& outcome) {
   record.line("ru_nivcsw", usage.involuntary_switches());
   record.line("wallclock", seconds_text(wallclock(outcome).count()));
   record.line("cpu", seconds_text(usage.user_us() + usage.system_us()));
-  record.line("mem", size_text(usage.resident_byte_seconds()) + 's');
-  record.line("io", size_text((usage.blocks_in() + usage.blocks_out()) * block_bytes));
+  record.line("mem", usage_size(usage.resident_byte_seconds()) + 's');
+  record.line("io", usage_size((usage.blocks_in() + usage.blocks_out()) * block_bytes));
   record.line("iow", "0.000s");
-  record.line("maxvmem", size_text(usage.max_virtual_bytes()));
+  record.line("maxvmem", usage_size(usage.max_virtual_bytes()));
 }
 
 void print_record(const JobRecord& job, const AttemptRecord& attempt) {

@@ -28,9 +28,10 @@ Bytes proportional_bytes(const std::vector<ProcessInfo>& processes) {
 
 MemoryMeter::MemoryMeter(Bytes resident_limit) : limit_(resident_limit), next_(interval({})) {}
 
-// Without a limit the samples serve only the record, so short tasks pay for none and long ones for few.
+Duration MemoryMeter::leisurely_interval(Duration elapsed) { return std::clamp<Duration>(elapsed / 2, 2s, 30s); }
+
 Duration MemoryMeter::interval(Duration elapsed) const {
-  return limit_ > 0 ? std::clamp<Duration>(elapsed / 20, 100ms, 500ms) : std::clamp<Duration>(elapsed / 2, 2s, 30s);
+  return limit_ > 0 ? std::clamp<Duration>(elapsed / 20, 100ms, 500ms) : leisurely_interval(elapsed);
 }
 
 std::optional<Bytes> MemoryMeter::sample(const std::vector<ProcessInfo>& processes, Duration elapsed, Usage& usage) {

@@ -14,6 +14,8 @@ class MemoryMeter {
   MemoryMeter() = default;
   explicit MemoryMeter(Bytes resident_limit);
 
+  // For figures that enforce nothing: short tasks pay for none, and long ones for few.
+  [[nodiscard]] static Duration leisurely_interval(Duration elapsed);
   [[nodiscard]] Duration next_sample() const { return next_; }
   // Returns the memory in use, if that is over the limit.
   std::optional<Bytes> sample(const std::vector<ProcessInfo>& processes, Duration elapsed, Usage& usage);

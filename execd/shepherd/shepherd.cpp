@@ -295,7 +295,10 @@ std::optional<Duration> Shepherd::enforce_limits(Task& task) {
          formatted("killed after running for {}, its limit being h_rt={:.0f} seconds", format_duration(elapsed),
                    seconds(limit)));
   } else if (elapsed >= task.memory.next_sample()) {
-    if (const auto used = task.memory.sample(processes(), elapsed, task.usage)) {
+    const auto members = processes();
+    const auto used = task.memory.sample(members, elapsed, task.usage);
+    if (elapsed >= task.next_usage_report) report_usage(task, members, elapsed);
+    if (used) {
       stop(task, OVER_MEMORY,
            formatted("killed for using {} of memory, over its h_rss limit of {}", format_bytes(*used),
                      format_bytes(static_cast<Bytes>(task.launch.resident_limit_bytes()))));
@@ -305,6 +308,25 @@ std::optional<Duration> Shepherd::enforce_limits(Task& task) {
   if (soft > Duration{} && elapsed >= soft && !std::exchange(task.passed_soft_limit, true)) kill(-task.leader, SIGUSR1);
   if (task.stop) return Duration{};
   return std::min({limit, task.memory.next_sample(), soft > elapsed ? soft : Duration::max()}) - elapsed;
+}
+
+void Shepherd::report_usage(Task& task, const std::vector<ProcessInfo>& members, Duration elapsed) {
+  task.next_usage_report = elapsed + MemoryMeter::leisurely_interval(elapsed);
+  // An execd that has stopped reading must not hold up the task's limits.
+  if (pollfd out{execd_ ? execd_->fd() : -1, POLLOUT, 0}; poll(&out, 1, 0) != 1) return;
+  shepherd::Record news;
+  LiveUsage& usage = *news.mutable_usage();
+  usage.set_job(record_.attempt().id().job());
+  usage.set_task(record_.attempt().id().task());
+  usage.set_cpu_seconds(seconds(Duration{task.usage.user_us() + task.usage.system_us()}));
+  for (const ProcessInfo& process : members) {
+    usage.set_cpu_seconds(usage.cpu_seconds() + process.cpu_seconds);
+    usage.set_virtual_bytes(usage.virtual_bytes() + static_cast<std::uint64_t>(process.virtual_bytes));
+  }
+  usage.set_resident_byte_seconds(task.usage.resident_byte_seconds());
+  usage.set_max_virtual_bytes(task.usage.max_virtual_bytes());
+  usage.set_max_resident_bytes(task.usage.max_resident_bytes());
+  if (execd_) execd_->send(news);
 }
 
 std::vector<ProcessInfo> Shepherd::processes() const {

@@ -42,6 +42,7 @@ class Shepherd {
     Duration started{};
     MemoryMeter memory;
     Usage usage;
+    Duration next_usage_report = MemoryMeter::leisurely_interval({});
     bool passed_soft_limit = false;
     std::optional<StopOrder> stop;
     Duration kill_at{};  // Later than the order to stop, if that gave a warning first.
@@ -70,6 +71,7 @@ class Shepherd {
   // Reaps, enforces limits, and finishes the task once it is gone. Returns how soon to look again.
   std::optional<Duration> attend(Task& task);
   std::optional<Duration> enforce_limits(Task& task);
+  void report_usage(Task& task, const std::vector<ProcessInfo>& members, Duration elapsed);
   [[nodiscard]] std::vector<ProcessInfo> processes() const;
   void kill_all(Task& task);
   [[nodiscard]] Outcome outcome_of(const Task& task) const;

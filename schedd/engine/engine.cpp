@@ -131,6 +131,13 @@ void Engine::host_reported(HostId host, const AttemptReport& report, Time now) {
   retire_complete_jobs(state_);
 }
 
+void Engine::note_usage(HostId host, const LiveUsage& usage) {
+  const auto& attempts = state_.host(host).attempts;
+  const auto found = attempts.lower_bound({JobId{usage.job()}, usage.task(), 0});
+  if (found != attempts.end() && raw(found->first.job) == usage.job() && found->first.task == usage.task())
+    found->second->usage = usage;
+}
+
 void Engine::host_disconnected(HostId host, Time now) {
   advance_to(now);
   state_.host(host).connected = false;

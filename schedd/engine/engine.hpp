@@ -35,6 +35,7 @@ class Engine {
   void host_disconnected(HostId host, Time now);
 
   // While stopping, nothing starts.
+  void note_usage(HostId host, const LiveUsage& usage);
   void set_stopping(bool stopping);
 
   // Acts on deadlines, starts what can start, and hands over all that has built up since the last call.

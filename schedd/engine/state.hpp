@@ -106,6 +106,7 @@ struct Attempt {
   HostId host{};  // Where its script runs.
   QueueIndex queue = 0;
   std::optional<Duration> guessed_run_time;
+  LiveUsage usage;  // As last reported, and only for show.
 
   [[nodiscard]] bool has_given_up_slots() const { return !live.suspension().empty(); }
   [[nodiscard]] Duration has_run(Time now) const {

@@ -132,6 +132,8 @@ JobDetail describe_job(const State& state, const Caller& caller, const Job& job)
   if (detail.private_parts()) detail.mutable_environment()->ParseFromString(job.payload.environment->content);
   *detail.mutable_summary() = summary_of(state, job);
   add_rows(*detail.mutable_rows(), state, job);
+  for (const auto& [key, attempt] : entries_of(state.attempts, job.id))
+    (*detail.add_usage() = attempt.usage).set_task(key.task);
   for (const JobId id : unfinished_predecessors(state, job)) detail.add_predecessors(raw(id));
   for (const auto& successor : job.successors) {
     if (state.jobs.contains(successor.job)) detail.add_successors(raw(successor.job));

@@ -1,7 +1,10 @@
 """qstat's other forms, qacct's sums, qhost, qselect, qquota and qconf."""
+import re
 import xml.etree.ElementTree as ET
 
 import pytest
+
+from harness import until
 
 QUERIES = ["qstat", "qstat -f", "qstat -g c", "qstat -F", "qstat -r", "qhost -q -j -F", "qquota"]
 
@@ -20,6 +23,14 @@ def test_a_jobs_details_parse_whatever_its_environment(nj):
     job = nj.submit(options="-h -V -ac 'note=<b>'", env={"ODD": "a\n\"',\udcff\x01]]>"})
     assert ET.fromstring(nj.ok(f"qstat -j {job} -xml").encode()).findtext(".//JB_job_number") == job
     assert nj.json(f"qstat -j {job}")[0]["id"] == int(job)
+
+
+def test_a_running_task_shows_what_it_has_used(nj):
+    job = nj.submit(f"for ((i = 0; i < 100000; i++)); do :; done; {nj.gate().script}", "-t 7")
+    [usage] = until(lambda: [each for each in nj.json(f"qstat -j {job}")[0]["usage"] if each["cpu_s"] > 0])
+    assert usage["task"] == 7 and usage["max_resident_bytes"] > 0
+    assert re.search(r"^usage +7: +cpu=00:00:\d\d, .* maxvmem=[\d.]+M", nj.ok(f"qstat -j {job}"), re.M)
+    assert float(ET.fromstring(nj.ok(f"qstat -j {job} -xml")).findtext(".//scaled/UA_value")) > 0
 
 
 def test_json_cuts_nothing_short(nj):
