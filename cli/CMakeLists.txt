@@ -18,7 +18,7 @@ endforeach()
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 nightjar_program(nightjar SOURCES ${tool_sources}
-  USES nightjar_client nightjar_daemon nightjar_execd nightjar_plugins nightjar_simulator)
+  USES nightjar_client nightjar_tls nightjar_execd nightjar_plugins nightjar_simulator)
 
 add_library(drmaa SHARED drmaa/api.cpp drmaa/job_template.cpp drmaa/session.cpp)
 nightjar_compile_options(drmaa)

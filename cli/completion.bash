@@ -11,7 +11,7 @@ _nightjar_words() {
       echo "$next"
       return
     fi
-    [[ ${path[0]} =~ ^(policy|window)$ ]] && path=("${path[@]:0:2}") || path=("${path[0]}")
+    [[ ${path[0]} =~ ^(policy|window|host|maintenance)$ ]] && path=("${path[@]:0:2}") || path=("${path[0]}")
   fi
   case $previous in
     -q | -sq | -d) qconf -sql ;;
@@ -22,6 +22,8 @@ _nightjar_words() {
     *)
       if [[ $current == -* ]]; then
         "$command" "${path[@]}" --help | sed -n 's/^  \(-[^ ,]*\).*/\1/p'
+      elif [[ ${path[0]} =~ ^(host|maintenance)$ ]]; then
+        qconf -sel
       elif [[ ${path[0]} == window ]]; then
         nightjar window list | awk '{ print $1 }'
       elif [[ "$command ${path[0]}" =~ ^(qdel|qhold|qrls|qalter|qresub|qmod|qstat|nightjar\ (wait|logs|why|expedite)) ||

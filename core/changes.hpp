@@ -10,6 +10,7 @@
 
 #include "core/ids.hpp"
 #include "core/job.pb.h"
+#include "core/membership.pb.h"
 #include "core/policy.pb.h"
 #include "core/units.hpp"
 
@@ -36,6 +37,7 @@ struct Event {
   std::string actor;
   std::optional<JobId> job;
   std::string detail;
+  std::string host;
 };
 
 // In the maps, the last word on a key wins, and an empty value removes it.
@@ -46,8 +48,13 @@ struct Changes {
   std::map<TaskKey, std::optional<TaskPast>> pasts;
   std::map<AttemptKey, std::optional<LiveAttempt>> live_attempts;
   std::vector<AttemptRecord> attempts;
+  std::vector<AttemptRecord> late_attempts;  // Each replaces the record of an attempt that was taken for lost.
   std::vector<JobSummary> results;
   std::map<std::string, HostFacts> hosts;
+  std::map<std::string, Membership> memberships;
+  std::map<std::string, std::optional<Invitation>> invitations;  // By the hash of the secret.
+  std::map<std::string, std::optional<Maintenance>> maintenance;
+  std::optional<Authority> authority;
   std::vector<PolicyVersion> policies;
   std::map<std::string, WindowState> windows;
   std::vector<UsageRecord> usage;
@@ -59,7 +66,8 @@ struct Changes {
   [[nodiscard]] bool empty() const {
     return blobs.empty() && jobs.empty() && progress.empty() && pasts.empty() && live_attempts.empty() &&
            attempts.empty() && results.empty() && hosts.empty() && policies.empty() && windows.empty() &&
-           usage.empty() && switches.empty() && events.empty() && receipts.empty() && !drop_receipts_before;
+           usage.empty() && switches.empty() && events.empty() && receipts.empty() && !drop_receipts_before &&
+           late_attempts.empty() && memberships.empty() && invitations.empty() && maintenance.empty() && !authority;
   }
 };
 
@@ -76,6 +84,10 @@ struct Snapshot {
   std::map<TaskKey, TaskPast> pasts;
   std::vector<LiveAttempt> live_attempts;
   std::vector<HostFacts> hosts;
+  std::vector<Membership> memberships;
+  std::vector<Invitation> invitations;
+  std::vector<Maintenance> maintenance;
+  std::optional<Authority> authority;
   PolicyVersion policy;
   std::vector<WindowState> windows;
   std::vector<UsageRecord> usage;

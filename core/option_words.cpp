@@ -82,8 +82,10 @@ std::span<const std::string> OptionReader::read_words(std::span<const std::strin
     const auto equals = word.starts_with("--") ? word.find('=') : std::string_view::npos;
     Setting setting{&known_option(word.substr(0, equals), place), {}, place};
     if (equals != std::string_view::npos) setting.values.emplace_back(word.substr(equals + 1));
-    if (word == "-binding" && words.size() > 1 && (words[0] == "env" || words[0] == "pe" || words[0] == "set"))
-      words = words.subspan(1);
+    if (word == "-binding" && words.size() > 1 && (words[0] == "env" || words[0] == "pe" || words[0] == "set")) {
+      setting.values.push_back(words[0] + ' ' + words[1]);
+      words = words.subspan(2);
+    }
     // An option where a value belongs means that the value was forgotten.
     while (setting.values.size() < setting.option->arity() && !words.empty() &&
            find_submit_option(words.front()) == nullptr) {

@@ -25,6 +25,20 @@ Duration wallclock(const Outcome& outcome) {
   return Duration{std::max<std::int64_t>(0, outcome.ended_us() - outcome.started_us())};
 }
 
+void add_usage(Usage& total, const Usage& more) {
+  total.set_user_us(total.user_us() + more.user_us());
+  total.set_system_us(total.system_us() + more.system_us());
+  total.set_max_resident_bytes(total.max_resident_bytes() + more.max_resident_bytes());
+  total.set_max_virtual_bytes(total.max_virtual_bytes() + more.max_virtual_bytes());
+  total.set_minor_faults(total.minor_faults() + more.minor_faults());
+  total.set_major_faults(total.major_faults() + more.major_faults());
+  total.set_blocks_in(total.blocks_in() + more.blocks_in());
+  total.set_blocks_out(total.blocks_out() + more.blocks_out());
+  total.set_voluntary_switches(total.voluntary_switches() + more.voluntary_switches());
+  total.set_involuntary_switches(total.involuntary_switches() + more.involuntary_switches());
+  total.set_resident_byte_seconds(total.resident_byte_seconds() + more.resident_byte_seconds());
+}
+
 std::string ending_name(Ending ending) { return lower_case(Ending_Name(ending)); }
 
 Ending ending_named(const std::string& name) {

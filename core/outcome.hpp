@@ -16,6 +16,8 @@ inline constexpr std::uint32_t exit_to_park = 100;
 
 [[nodiscard]] bool is_success(const Outcome& outcome);
 [[nodiscard]] Duration wallclock(const Outcome& outcome);
+// Of processes on different hosts, so that their peaks add up too.
+void add_usage(Usage& total, const Usage& more);
 // "over_time": the spelling in the database and in JSON.
 [[nodiscard]] std::string ending_name(Ending ending);
 [[nodiscard]] Ending ending_named(const std::string& name);

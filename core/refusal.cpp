@@ -63,13 +63,26 @@ std::string describe(const Refusal& refusal) {
                        host, refusal.available(), refusal.detail());
     case Refusal::QUEUE_OFF:
       return formatted("an administrator has {} {}@{}", refusal.detail(), refusal.subject(), host);
+    case Refusal::DRAINED:
+      return formatted("the host {} is {}", host, refusal.detail());
+    case Refusal::MAINTENANCE:
+      return refusal.wanted().empty()
+                 ? formatted("the host {} is under {}", host, refusal.detail())
+                 : formatted("{}, it might still be running on {} at {}", refusal.wanted(), host, refusal.detail());
+    case Refusal::OVERLOADED:
+      return formatted("the host {} is past a load threshold: {}", host, refusal.detail());
+    case Refusal::SHUNNED:
+      return formatted("it keeps away from {}, {}", host, refusal.detail());
+    case Refusal::INDIVISIBLE:
+      return formatted("no hosts can run it: its parallel environment takes {} from each, and it asks for {}",
+                       quantity(refusal, refusal.available()), refusal.wanted());
     case Refusal::TASK_DEPENDENCY:
       return formatted("its tasks wait for the same tasks of job {}", refusal.subject());
     case Refusal::SUSPENDED:
     case Refusal::RESTING:
       return refusal.detail();
     case Refusal::STOPPING:
-      return "the cluster is being stopped";
+      return formatted("the host {} is being stopped", host);
     default:
       return "this version of the commands does not know the reason";
   }
@@ -86,8 +99,13 @@ std::string remedy(const Refusal& refusal) {
     case Refusal::NO_HOSTS:
       return "An administrator can change the queue's groups, or a host's `nightjar up --slots`.";
     case Refusal::HOST_AWAY:
-      return refusal.available().empty() ? "An administrator can bring it back with `nightjar up`." : "";
+      return refusal.available().empty() ? "`nightjar up` on that host brings it back." : "";
+    case Refusal::DRAINED:
+      return formatted("An operator can run `nightjar host resume {}`.", refusal.host());
+    case Refusal::MAINTENANCE:
+      return refusal.wanted().empty() ? "" : "An -l h_rt that ends before then would let it start.";
     case Refusal::ATTRIBUTE:
+    case Refusal::INDIVISIBLE:
     case Refusal::TOO_LARGE:
       return "Submit it again with a request that a host can meet.";
     case Refusal::BUSY:

@@ -163,6 +163,11 @@ Demand demand_of(const Needs& needs) {
   return demand;
 }
 
+void check_host_name(const std::string& name) {
+  if (is_plain_word(name) && name.size() <= limits::host_name_bytes && lower_case(name) != "global") return;
+  throw InputError(cited(name) + " cannot be a host's name: use letters, digits, dots and dashes");
+}
+
 Bytes for_slots(Bytes each, std::uint32_t slots) {
   Bytes total = 0;
   return __builtin_mul_overflow(each, slots, &total) ? std::numeric_limits<Bytes>::max() : total;

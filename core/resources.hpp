@@ -60,9 +60,20 @@ struct Demand {
   return slots;
 }
 
+// Its place among the shares, or -1.
+[[nodiscard]] inline int share_on(const LiveAttempt& attempt, const std::string& host) {
+  for (int index = 0; index < attempt.shares_size(); ++index) {
+    if (attempt.shares(index).host() == host) return index;
+  }
+  return -1;
+}
+
 [[nodiscard]] inline bool is_frozen(const LiveAttempt& attempt) {
   return !attempt.suspension().empty() || attempt.suspended_by_user();
 }
+
+// Throws InputError.
+void check_host_name(const std::string& name);
 
 // Saturates instead of overflowing.
 [[nodiscard]] Bytes for_slots(Bytes each, std::uint32_t slots);

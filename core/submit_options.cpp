@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/binding.hpp"
 #include "core/input_error.hpp"
 #include "core/job_files.hpp"
 #include "core/limits.hpp"
@@ -155,6 +156,13 @@ void set_cluster(Use use) {
   use.draft.cluster = filled(use);
 }
 
+void set_binding(Use use) {
+  const std::string& text = use.value();
+  if (lower_case(text) == "none") return use.spec.mutable_needs()->clear_binding();
+  std::ignore = parse_binding(text);
+  use.spec.mutable_needs()->set_binding(text);
+}
+
 void changes_nothing(Use /*use*/) {}
 
 void request_slots(Use use) {
@@ -203,7 +211,8 @@ constexpr auto table = std::to_array<SubmitOption>({
     {"-ac", "NAME[=VALUE],...", "add notes to the job's context", add_context, "context"},
     {"-b", "y|n", "the command is a program, not a script to copy",
      [](Use use) { use.spec.set_binary(yes_or_no(use)); }},
-    {"-binding", "STRATEGY", "accepted; no cores are pinned", changes_nothing},
+    {"-binding", "STRATEGY", "pin it to cores: linear:N, striding:N:STEP or explicit:SOCKET,CORE", set_binding,
+     "binding"},
     {"-C", "PREFIX", "what starts a directive, in place of #$",
      [](Use use) { use.draft.directive_prefix = use.value(); }},
     {"-clear", "", "drop defaults, directives and the options before this", nullptr},

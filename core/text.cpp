@@ -69,6 +69,12 @@ bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+bool is_plain_word(std::string_view text) {
+  return !text.empty() && text.front() != '-' && std::ranges::all_of(text, [](char letter) {
+    return (letter > 0 && std::isalnum(letter) != 0) || letter == '.' || letter == '-' || letter == '_';
+  });
+}
+
 bool is_pattern(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
 
 bool matches(const std::string& pattern, const std::string& text) {

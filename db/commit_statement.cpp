@@ -24,6 +24,21 @@ class Builder {
          std::move(keys).finish());
   }
 
+  // For tables of a name and a record. A value that is optional and empty removes its row.
+  template <class Records>
+  void named(std::string_view table, const Records& records) {
+    RowArray kept;
+    RowArray gone;
+    for (const auto& [name, value] : records) {
+      const std::optional record = value;
+      record ? kept.add(name, Binary{record->SerializeAsString()}) : gone.add(name, Binary{});
+    }
+    insert(table, std::move(kept), "ON CONFLICT (name) DO UPDATE SET record = excluded.record");
+    if (gone.empty()) return;
+    step(formatted("DELETE FROM {0} t USING unnest({1}::{0}[]) k WHERE t.name = k.name", table, next_parameter()),
+         std::move(gone).finish());
+  }
+
   void step(std::string_view sql, std::string parameter) {
     statement_.parameters.push_back(std::move(parameter));
     append(statement_.sql, "{} s{} AS ({})", statement_.sql.empty() ? "WITH" : ",", statement_.parameters.size(), sql);
@@ -60,6 +75,10 @@ void add_attempt(RowArray& rows, const AttemptRecord& record) {
            Binary{usage.SerializeAsString()}, Binary{outcome.deleted_by()});
 }
 
+std::optional<std::string> null_if_empty(std::string text) {
+  return text.empty() ? std::nullopt : std::optional(std::move(text));
+}
+
 void add_history(Builder& builder, const Changes& changes) {
   const auto add_blob = [](RowArray& rows, const SharedBlob& blob) {
     rows.add(Binary{blob->hash}, Binary{blob->content});
@@ -74,13 +93,19 @@ void add_history(Builder& builder, const Changes& changes) {
     rows.add(result.id(), result.ended_us(), result.succeeded(), result.failed(), Binary{result.trouble()});
   };
   const auto add_event = [](RowArray& rows, const Event& event) {
-    rows.add(micros(event.at), event.kind, Binary{event.actor}, event.job, Binary{event.detail});
+    rows.add(micros(event.at), event.kind, Binary{event.actor}, event.job, Binary{event.detail},
+             null_if_empty(event.host));
   };
   builder.insert("blobs", rows_of(changes.blobs, add_blob), "ON CONFLICT DO NOTHING");
   builder.insert("jobs", rows_of(changes.jobs, add_job),
                  "ON CONFLICT (id) DO UPDATE SET name = excluded.name, script_hash = excluded.script_hash,"
                  " environment_hash = excluded.environment_hash, record = excluded.record");
   builder.insert("attempts", rows_of(changes.attempts, add_attempt));
+  builder.insert("attempts", rows_of(changes.late_attempts, add_attempt),
+                 "ON CONFLICT (job, task, attempt) DO UPDATE SET (decisive, ending, exit_status, signal, cause,"
+                 " started_us, ended_us, cpu_us, max_resident_bytes, usage) = (excluded.decisive, excluded.ending,"
+                 " excluded.exit_status, excluded.signal, excluded.cause, excluded.started_us, excluded.ended_us,"
+                 " excluded.cpu_us, excluded.max_resident_bytes, excluded.usage)");
   builder.insert("job_results", rows_of(changes.results, add_result));
   builder.insert("events", rows_of(changes.events, add_event));
 }
@@ -134,14 +159,22 @@ void add_live_attempts(Builder& builder, const Changes& changes) {
 void add_hosts_and_receipts(Builder& builder, const Changes& changes) {
   const auto add_host = [](RowArray& rows, const auto& entry) {
     const HostFacts& host = entry.second;
-    rows.add(host.name(), host.slots(), host.memory_bytes(), host.arch(), Binary{host.SerializeAsString()});
+    rows.add(host.name(), host.slots(), host.memory_bytes(), host.arch(), Binary{host.SerializeAsString()},
+             null_if_empty(join(host.scheduler_addresses(), " ")));
   };
   const auto add_receipt = [](RowArray& rows, const Receipt& receipt) {
     rows.add(micros(receipt.at), receipt.user, Binary{receipt.key}, Binary{receipt.reply});
   };
   builder.insert("hosts", rows_of(changes.hosts, add_host),
                  "ON CONFLICT (name) DO UPDATE SET slots = excluded.slots, memory_bytes = excluded.memory_bytes,"
-                 " arch = excluded.arch, record = excluded.record");
+                 " arch = excluded.arch, record = excluded.record, scheduler_addresses = excluded.scheduler_addresses");
+  builder.named("memberships", changes.memberships);
+  builder.named("invitations", changes.invitations);
+  builder.named("maintenance", changes.maintenance);
+  if (changes.authority) {
+    builder.step(formatted("INSERT INTO authority VALUES ({})", builder.next_parameter()),
+                 bytea_parameter(changes.authority->SerializeAsString()));
+  }
   builder.insert("receipts", rows_of(changes.receipts, add_receipt));
   if (changes.drop_receipts_before) {
     builder.step("DELETE FROM receipts WHERE at_us < " + builder.next_parameter(),
@@ -154,17 +187,12 @@ void add_policy_state(Builder& builder, const Changes& changes) {
     rows.add(policy.version(), policy.applied_us(), Binary{policy.applied_by()}, Binary{policy.origin()},
              Binary{policy.text()}, policy.has_restores() ? std::optional(policy.restores()) : std::nullopt);
   };
-  const auto add_named = [](RowArray& rows, const auto& entry) {
-    rows.add(entry.first, Binary{entry.second.SerializeAsString()});
-  };
   const auto add_usage = [](RowArray& rows, const UsageRecord& usage) {
     rows.add(usage.is_project(), Binary{usage.name()}, Binary{usage.SerializeAsString()});
   };
   builder.insert("policy_versions", rows_of(changes.policies, add_version));
-  builder.insert("queue_switches", rows_of(changes.switches, add_named),
-                 "ON CONFLICT (name) DO UPDATE SET record = excluded.record");
-  builder.insert("windows", rows_of(changes.windows, add_named),
-                 "ON CONFLICT (name) DO UPDATE SET record = excluded.record");
+  builder.named("queue_switches", changes.switches);
+  builder.named("windows", changes.windows);
   builder.insert("usage", rows_of(changes.usage, add_usage),
                  "ON CONFLICT (is_project, name) DO UPDATE SET record = excluded.record");
 }

@@ -179,6 +179,40 @@ std::optional<PolicyVersion> History::policy(std::uint32_t version) {
   return rows.empty() ? std::nullopt : std::optional(policy_version_of(rows[0]));
 }
 
+PeakUse History::peak_use(JobId job) {
+  const auto rows = session_->run(
+      "SELECT count(*), max(max_resident_bytes / slots), max(ended_us - started_us),"
+      " max(cpu_us / greatest(ended_us - started_us, 1000000)::float8),"
+      " bool_or(ending = 'over_memory'), bool_or(ending = 'over_time') FROM attempts"
+      " WHERE job = $1 AND (ending IN ('over_memory', 'over_time') OR (ending = 'exited' AND exit_status = 0))",
+      {std::to_string(raw(job))});
+  PeakUse peak;
+  if (rows[0][2].is_null()) return peak;
+  peak.set_tasks(rows[0][0].as<std::uint64_t>());
+  peak.set_resident_bytes_per_slot(rows[0][1].as<std::uint64_t>());
+  peak.set_wallclock_us(rows[0][2].as<std::int64_t>());
+  peak.set_busy_slots(rows[0][3].as<double>());
+  peak.set_over_memory(rows[0][4].as<bool>());
+  peak.set_over_time(rows[0][5].as<bool>());
+  return peak;
+}
+
+std::vector<HostEvent> History::host_events(const std::vector<std::string>& hosts) {
+  std::vector<HostEvent> events;
+  for (const auto& row : session_->run("SELECT at_us, host, kind, actor, detail FROM events"
+                                       " WHERE host = ANY(string_to_array($1, ' ')) ORDER BY at_us DESC LIMIT $2",
+                                       {join(hosts, " "), std::to_string(page_rows)})) {
+    HostEvent& event = events.emplace_back();
+    event.set_at_us(row[0].as<std::int64_t>());
+    event.set_host(row[1].c_str());
+    event.set_kind(row[2].c_str());
+    event.set_actor(bytes_of(row[3]));
+    event.set_detail(bytes_of(row[4]));
+  }
+  std::ranges::reverse(events);
+  return events;
+}
+
 History::Page History::attempts(const JobSelector& selector, AttemptKey after) {
   Page page;
   if (selector.name().empty()) {

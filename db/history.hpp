@@ -40,6 +40,11 @@ class History {
   [[nodiscard]] std::vector<PolicyVersion> policy_history();
   [[nodiscard]] std::optional<PolicyVersion> policy(std::uint32_t version);
 
+  // Of the attempts that succeeded or met a limit.
+  [[nodiscard]] PeakUse peak_use(JobId job);
+  // The latest thousand, oldest first.
+  [[nodiscard]] std::vector<HostEvent> host_events(const std::vector<std::string>& hosts);
+
   struct Page {
     std::vector<AttemptRecord> attempts;
     std::optional<AttemptKey> continue_after;

@@ -1,5 +1,7 @@
 #include "db/store.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 #include "db/commit_statement.hpp"
 #include "db/errors.hpp"
@@ -34,17 +36,30 @@ void load_jobs(Session& session, Snapshot& snapshot) {
 
 }  // namespace
 
-Store::Store(const std::string& url) : session_(std::make_unique<Session>(url)) {
-  // A stronger setting, for replication, is left as it is.
-  session_->run_once(formatted(
-      "SET idle_session_timeout = '{}s'; SET application_name = 'nightjar-schedd';"
-      "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
-      3 * heartbeat_interval.count()));
-  if (!session_->run_once(formatted("SELECT pg_try_advisory_lock({})", leader_lock))[0][0].as<bool>()) {
-    throw std::runtime_error("another scheduler is using this database");
-  }
+Store::Store(const std::string& url, Duration lock_timeout) : session_(std::make_unique<Session>(url)) {
+  // Both of the weaker settings would acknowledge what a synchronous standby has yet to get.
+  session_->run_once(
+      formatted("SET idle_session_timeout = {}; SET application_name = 'nightjar-schedd';"
+                "SELECT set_config('synchronous_commit', 'on', false)"
+                " WHERE current_setting('synchronous_commit') IN ('off', 'local')",
+                lock_timeout / std::chrono::milliseconds(1)));
+}
+
+bool Store::try_to_lead() {
+  // Waiting inside the database would hold a snapshot, and so keep vacuum from its work.
+  if (!session_->run(formatted("SELECT pg_try_advisory_lock({})", leader_lock), {})[0][0].as<bool>()) return false;
   migrate(*session_);
   epoch_ = session_->run_once("UPDATE leadership SET epoch = epoch + 1 RETURNING epoch")[0][0].as<std::uint64_t>();
+  return true;
+}
+
+Directory Store::directory() {
+  Directory found;
+  for (Authority& authority : records_of<Authority>(*session_, "authority")) found.authority = std::move(authority);
+  for (const auto& row :
+       session_->run("SELECT scheduler_addresses FROM hosts WHERE scheduler_addresses IS NOT NULL", {}))
+    std::ranges::move(split_words(row[0].c_str()), std::back_inserter(found.schedulers));
+  return found;
 }
 
 Store::~Store() = default;
@@ -64,6 +79,10 @@ Snapshot Store::load() {
   }
   snapshot.live_attempts = records_of<LiveAttempt>(session, "live_attempts");
   snapshot.hosts = records_of<HostFacts>(session, "hosts ORDER BY name");
+  snapshot.memberships = records_of<Membership>(session, "memberships");
+  snapshot.invitations = records_of<Invitation>(session, "invitations");
+  snapshot.maintenance = records_of<Maintenance>(session, "maintenance");
+  snapshot.authority = directory().authority;
   snapshot.windows = records_of<WindowState>(session, "windows");
   snapshot.switches = records_of<QueueSwitches>(session, "queue_switches");
   snapshot.usage = records_of<UsageRecord>(session, "usage");

@@ -18,17 +18,25 @@ struct DurabilitySettings {
   std::uint32_t unlogged_tables = 0;
 };
 
-// The leader's one writing connection. It also holds the leader's lock, so nothing can be written without it.
+// What a scheduler that stands by needs in order to bring its own host to the leader.
+struct Directory {
+  std::optional<Authority> authority;
+  std::vector<std::string> schedulers;
+};
+
+// A scheduler's one writing connection. It also holds the leader's lock, so nothing can be written without it.
 // After any exception the store must be thrown away.
 class Store {
  public:
-  // The lock lapses if the connection is silent for three times this.
-  static constexpr std::chrono::seconds heartbeat_interval{5};
-
-  // Connects, takes the lock, migrates and begins a new epoch.
-  explicit Store(const std::string& url);
+  // The lock lapses if the connection is silent for `lock_timeout`.
+  Store(const std::string& url, Duration lock_timeout);
   ~Store();
 
+  // Takes the lock unless another has it, and then migrates and begins a new epoch.
+  [[nodiscard]] bool try_to_lead();
+  [[nodiscard]] Directory directory();
+
+  // Zero until it leads.
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
   [[nodiscard]] Snapshot load();
   // Committing no changes serves as the heartbeat.

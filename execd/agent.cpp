@@ -41,7 +41,22 @@ void Agent::steer(const LiveAttempt& attempt) {
   instruction.mutable_steer()->set_frozen(is_frozen(attempt));
   instruction.mutable_steer()->set_runtime_limit_us(attempt.runtime_limit_us());
   if (attempt.has_stop()) *instruction.mutable_steer()->mutable_stop() = attempt.stop();
+  if (attempt.has_closing()) *instruction.mutable_steer()->mutable_closing() = attempt.closing();
   actions_.instruct(holding->second.shepherd, instruction);
+}
+
+void Agent::visit(AttemptKey attempt, const std::string& session) {
+  const auto holding = holdings_.find(attempt);
+  if (holding == holdings_.end() || holding->second.outcome) return;
+  shepherd::Instruction instruction;
+  instruction.set_visit(session);
+  actions_.instruct(holding->second.shepherd, instruction);
+}
+
+void Agent::tell_all(const shepherd::Instruction& instruction) {
+  for (const auto& [attempt, holding] : holdings_) {
+    if (!holding.outcome) actions_.instruct(holding.shepherd, instruction);
+  }
 }
 
 void Agent::recorded(AttemptKey attempt) {
@@ -60,8 +75,10 @@ void Agent::recorded(AttemptKey attempt) {
 void Agent::heard(const ShepherdName& name, const shepherd::Record& record) {
   if (!record.has_attempt()) return;
   const AttemptKey attempt = key_of(record.attempt().id());
-  if (busy_.try_emplace(name, attempt).second) holdings_[attempt] = {name};
-  if (record.attempt().has_outcome()) conclude(attempt, record.attempt().outcome());
+  const bool is_adopted = busy_.try_emplace(name, attempt).second;
+  if (is_adopted) holdings_[attempt] = {name};
+  if (record.attempt().has_outcome()) return conclude(attempt, record.attempt().outcome());
+  if (!is_adopted) actions_.report(record.attempt());
 }
 
 void Agent::lost(const ShepherdName& name, const shepherd::Record& record, Time now) {

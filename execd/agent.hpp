@@ -35,6 +35,9 @@ class Agent {
   void fail_to_launch(AttemptKey attempt, Outcome outcome);
   void steer(const LiveAttempt& attempt);
   void recorded(AttemptKey attempt);
+  void visit(AttemptKey attempt, const std::string& session);
+  // Gives every running task's shepherd the same instruction.
+  void tell_all(const shepherd::Instruction& instruction);
 
   // A shepherd spoke: one of the pool, or one that an earlier execd left running.
   void heard(const ShepherdName& name, const shepherd::Record& record);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "core/text.hpp"
@@ -15,9 +16,15 @@ namespace {
 
 std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
-void set_switch(const std::string& file, bool on) {
+bool set(const std::string& file, std::string_view value) {
   const Fd control(open(file.c_str(), O_WRONLY | O_CLOEXEC));
-  if (control) std::ignore = write(control.get(), on ? "1" : "0", 1);
+  return control && write(control.get(), value.data(), value.size()) > 0;
+}
+
+std::int64_t counter(const std::string& file, std::string_view name) {
+  const auto words = split_words(read_file(file).value_or(""));
+  const auto found = std::ranges::find(words, name);
+  return words.end() - found < 2 ? 0 : parse_number<std::int64_t>(found[1]).value_or(0);
 }
 
 }  // namespace
@@ -40,6 +47,7 @@ Fd create_cgroup(const std::string& path) {
   for (int tries = 0; tries < 3 && mkdir(path.c_str(), 0755) < 0 && errno == ENOENT; ++tries) {
     mkdir(parent_of(path).c_str(), 0755);
   }
+  set(parent_of(path) + "/cgroup.subtree_control", "+memory");
   if (file_exists(path + "/cgroup.kill")) return Fd(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   remove_cgroup(path);
   return {};
@@ -53,9 +61,29 @@ std::vector<pid_t> cgroup_members(const std::string& path) {
   return members;
 }
 
-void freeze_cgroup(const std::string& path, bool frozen) { set_switch(path + "/cgroup.freeze", frozen); }
+void freeze_cgroup(const std::string& path, bool frozen) { set(path + "/cgroup.freeze", frozen ? "1" : "0"); }
 
-void kill_cgroup(const std::string& path) { set_switch(path + "/cgroup.kill", true); }
+void kill_cgroup(const std::string& path) { set(path + "/cgroup.kill", "1"); }
+
+bool has_memory_controller(const std::string& path) { return file_exists(path + "/memory.max"); }
+
+bool limit_memory(const std::string& path, Bytes limit) {
+  set(path + "/memory.swap.max", "0");  // Or it would swap instead, and crawl.
+  return set(path + "/memory.oom.group", "1") && set(path + "/memory.max", std::to_string(limit));
+}
+
+bool was_killed_for_memory(const std::string& path) {
+  return counter(path + "/memory.events", "oom") > 0 && counter(path + "/memory.events", "oom_kill") > 0;
+}
+
+Bytes peak_memory(const std::string& path) {
+  return parse_number<Bytes>(trim(read_file(path + "/memory.peak").value_or(""))).value_or(0);
+}
+
+Bytes cached_files(const std::string& path) {
+  const std::string file = path + "/memory.stat";
+  return counter(file, "file") - counter(file, "shmem") + counter(file, "slab_reclaimable");
+}
 
 void remove_cgroup(const std::string& path) {
   rmdir(path.c_str());

@@ -18,6 +18,16 @@ namespace nightjar {
 [[nodiscard]] std::vector<pid_t> cgroup_members(const std::string& path);
 void freeze_cgroup(const std::string& path, bool frozen);
 void kill_cgroup(const std::string& path);
+
+// The rest need the memory controller.
+[[nodiscard]] bool has_memory_controller(const std::string& path);
+// Past the limit, the kernel kills the whole group. Says whether it will.
+[[nodiscard]] bool limit_memory(const std::string& path, Bytes limit);
+[[nodiscard]] bool was_killed_for_memory(const std::string& path);
+// With the files that it has cached. Zero if the kernel does not say.
+[[nodiscard]] Bytes peak_memory(const std::string& path);
+[[nodiscard]] Bytes cached_files(const std::string& path);
+
 // Also removes the parent, once that is empty.
 void remove_cgroup(const std::string& path);
 

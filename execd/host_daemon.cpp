@@ -2,121 +2,94 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "core/outcome.hpp"
+#include "core/resources.hpp"
 #include "core/text.hpp"
-#include "execd/cgroup.hpp"
 #include "execd/host_facts.hpp"
-#include "execd/record_file.hpp"
-#include "execd/remains.hpp"
-#include "wire/client.pb.h"
 #include "wire/daemon.hpp"
-#include "wire/spawn.hpp"
 #include "wire/trust.hpp"
-#include "wire/unix_socket.hpp"
 
 namespace nightjar {
-namespace {
 
-using namespace std::chrono_literals;
-
-constexpr Duration between_load_reports = 15s;
-constexpr Duration surplus_shepherds_last = 60s;
-
-}  // namespace
-
-HostDaemon::HostDaemon(EventLoop& loop, ClusterFolder folder, Settings settings)
+HostDaemon::HostDaemon(EventLoop& loop, const ClusterFolder& folder, const Settings& settings)
     : loop_(loop),
-      folder_(std::move(folder)),
-      settings_(std::move(settings)),
-      facts_(gather_host_facts(folder_, settings_)),
-      site_{facts_.name(), facts_.arch(), folder_.path(), program_folder()},
-      reconnect_(loop.timer([this] { connect(); })),
-      trim_pool_(loop.timer([this] {
-        trim_is_set_ = false;
-        if (agent_.idle_shepherds() > 1) agent_.keep_idle(1);
-      })),
-      report_load_(loop.timer([this] {
-        if (!schedd_) return;
+      facts_(gather_host_facts(folder, settings)),
+      site_{facts_.name(), facts_.arch(), folder.path(), program_folder(), !facts_.gpus().empty()},
+      pool_(loop, folder, settings,
+            {.on_all_accounted_for = [this] { uplink_.start(); },
+             .on_report = [this](const AttemptReport& each) { report(each); },
+             .on_usage =
+                 [this](const LiveUsage& usage) {
+                   wire::Reports reports;
+                   *reports.add_usage() = usage;
+                   uplink_.send(reports);
+                 }}),
+      uplink_(
+          loop, folder, settings,
+          {.hello = [this] { return hello(); },
+           .on_orders = [this](wire::Orders& orders) { carry_out(orders); },
+           .on_beat_due = [this] { send_beat(); },
+           .on_change = [this] { relay_.signpost(); },
+           .on_stream = [this](const wire::Opening& opening,
+                               std::unique_ptr<Link> link) { relay_.take_call(opening.session(), std::move(link)); }}),
+      relay_(loop, folder, settings, uplink_,
+             [this](const wire::SessionCall& call) { pool_.agent().visit(key_of(call.attempt()), call.name()); }),
+      sensors_(loop, folder, settings, [this](const HostLoad& load) {
         wire::Reports reports;
-        *reports.mutable_load() = measure_load();
-        schedd_->send(reports);
-        report_load_->set(between_load_reports);
-      })) {
-  if (const auto own = own_writable_cgroup()) cgroups_ = formatted("{}/nightjar-{}", *own, random_name());
-  log_info(cgroups_.empty() ? "no cgroup is writable, so tasks are followed by their ancestry"
-                            : "tasks run under " + cgroups_);
-  adopt_shepherds();
+        *reports.mutable_load() = load;
+        uplink_.send(reports);
+      }) {
+  pool_.adopt();
 }
 
-void HostDaemon::adopt_shepherds() {
-  const auto names = shepherd_names(folder_);
-  unaccounted_.insert(names.begin(), names.end());
-  if (names.empty()) connect();
-  for (const ShepherdName& name : names) {
-    if (Fd socket = connect_to(ShepherdFiles(folder_, name).socket)) {
-      attach(name, std::move(socket));
-    } else if (errno == ECONNREFUSED || errno == ENOENT) {
-      on_shepherd_gone(name);
-    } else {
-      throw_errno("cannot reach the shepherd " + name);
-    }
-  }
-}
-
-void HostDaemon::attach(const ShepherdName& name, Fd socket) {
-  const auto on_frame = [this, name](std::string_view frame) {
-    shepherd::Record record;
-    const bool is_whole = parse(frame, record);
-    if (is_whole && record.has_usage()) return pass_on(record.usage());
-    if (is_whole) agent_.heard(name, record);
-    on_accounted_for(name);
-  };
-  shepherds_[name] = loop_.link(std::move(socket), {on_frame, [this, name] { on_shepherd_gone(name); }});
-}
-
-void HostDaemon::on_shepherd_gone(const ShepherdName& name) {
-  shepherds_.erase(name);
-  const shepherd::Record record = read_record(ShepherdFiles(folder_, name).record);
-  clear_remains(name, record);
-  agent_.lost(name, record, wall_clock());
-  on_accounted_for(name);
-}
-
-// schedd takes an attempt that the hello leaves out for one that never started, so the hello waits for them all.
-void HostDaemon::on_accounted_for(const ShepherdName& name) {
-  if (unaccounted_.erase(name) > 0 && unaccounted_.empty()) connect();
-}
-
-void HostDaemon::connect() {
-  Fd socket = connect_to(folder_.socket());
-  if (!socket) return reconnect_later();
-  const auto on_frame = [this](std::string_view frame) {
-    wire::Orders orders;
-    if (!parse(frame, orders) || orders.epoch() < epoch_) return reconnect_later();
-    epoch_ = orders.epoch();
-    reconnect_delay_ = {};
-    carry_out(orders);
-  };
-  schedd_ = loop_.link(std::move(socket), {on_frame, [this] { reconnect_later(); }});
-  wire::Request request;
-  *request.mutable_hello()->mutable_facts() = facts_;
-  for (AttemptReport& known : agent_.known_attempts()) *request.mutable_hello()->add_attempts() = std::move(known);
-  *request.mutable_hello()->mutable_load() = measure_load();
-  schedd_->send(request);
-  report_load_->set(between_load_reports);
-}
-
-void HostDaemon::reconnect_later() {
-  schedd_.reset();
+wire::HostHello HostDaemon::hello() {
   unsent_.Clear();
-  reconnect_delay_ = std::clamp<Duration>(reconnect_delay_ * 3 / 2, 5ms, 250ms);
-  reconnect_->set(reconnect_delay_);
+  told_until_.reset();
+  wire::HostHello hello;
+  *hello.mutable_facts() = facts_;
+  for (AttemptReport& known : pool_.agent().known_attempts()) *hello.add_attempts() = std::move(known);
+  *hello.mutable_load() = sensors_.load();
+  *hello.mutable_beat() = beat();
+  hello.set_pid(static_cast<std::uint32_t>(getpid()));
+  return hello;
+}
+
+wire::Beat HostDaemon::beat() const {
+  wire::Beat beat;
+  beat.set_sent_us(since_boot().count());
+  if (told_lease_) beat.set_lease_us(told_lease_->count());
+  return beat;
+}
+
+void HostDaemon::send_beat() {
+  wire::Reports reports;
+  *reports.mutable_beat() = beat();
+  uplink_.send(reports);
+}
+
+// A lease thaws what it froze. So the welcome's is only for new tasks: orders to kill old ones may yet follow it.
+void HostDaemon::take_lease(const wire::Beat& grant, bool is_welcome) {
+  const Duration lease{grant.lease_us()};
+  lease_until_ = lease == Duration{} ? Duration{} : Duration{grant.sent_us()} + lease;
+  if (lease != told_lease_ && told_lease_) {
+    // New tasks get the new lease at once, so the longer of the two is what is held.
+    told_lease_ = lease == Duration{} || *told_lease_ == Duration{} ? Duration{} : std::max(lease, *told_lease_);
+    told_until_.reset();
+  }
+  if (is_welcome || (told_until_ && lease_until_ - *told_until_ <= lease / 10)) return;
+  shepherd::Instruction renewal;
+  renewal.set_lease_until_us(lease_until_.count());
+  pool_.agent().tell_all(renewal);
+  told_until_ = lease_until_;
+  if (std::exchange(told_lease_, lease) != lease) send_beat();
 }
 
 void HostDaemon::carry_out(wire::Orders& orders) {
-  for (const AttemptId& id : orders.recorded()) agent_.recorded(key_of(id));
+  Agent& agent = pool_.agent();
+  if (orders.has_rejection()) return heed(orders.rejection());
+  if (orders.has_beat()) take_lease(orders.beat(), orders.has_terms());
+  if (orders.has_terms()) sensors_.follow(orders.terms());
+  for (const AttemptId& id : orders.recorded()) agent.recorded(key_of(id));
   if (orders.has_job()) {
     JobToRun job{.script = std::move(*orders.mutable_job()->mutable_script())};
     if (!parse(orders.job().record(), job.record) || !parse(orders.job().environment(), job.environment)) {
@@ -124,72 +97,54 @@ void HostDaemon::carry_out(wire::Orders& orders) {
     }
     for (const LiveAttempt& attempt : orders.starts()) launch(job, attempt);
   }
-  for (const LiveAttempt& attempt : orders.steers()) agent_.steer(attempt);
-  if (agent_.idle_shepherds() > 1 && !std::exchange(trim_is_set_, true)) trim_pool_->set(surplus_shepherds_last);
+  for (const LiveAttempt& attempt : orders.steers()) agent.steer(attempt);
+  if (orders.has_probe()) launch(plan_probe(orders.probe(), site_));
+  pool_.trim_later();
+}
+
+void HostDaemon::heed(const wire::Rejection& rejection) {
+  if (rejection.kind() == wire::Rejection::NAME_TAKEN) throw NameTaken(rejection.message());
+  if (rejection.kind() != wire::Rejection::REVOKED) return;
+  shepherd::Instruction instruction;
+  instruction.mutable_steer()->mutable_stop()->set_ending(SHUT_DOWN);
+  instruction.mutable_steer()->mutable_stop()->set_cause("killed because its host was removed");
+  pool_.agent().tell_all(instruction);
+  throw std::runtime_error(rejection.message() + "; `nightjar join` with a new token brings it back");
 }
 
 void HostDaemon::launch(const JobToRun& job, const LiveAttempt& attempt) {
   const Identity& owner = job.record.owner();
   const auto& account = accounts_.account(owner.uid());
-  if (!account || account->name != owner.name() || (geteuid() != 0 && geteuid() != owner.uid())) {
-    const auto cause = formatted("{} cannot run tasks as {} (uid {})", facts_.name(), owner.name(), owner.uid());
-    return agent_.fail_to_launch(key_of(attempt.id()), make_outcome(NO_ACCOUNT, cause, wall_clock()));
+  const bool is_same_person = account && account->name == owner.name();
+  if (is_same_person && (geteuid() == 0 || geteuid() == owner.uid()))
+    return launch(plan_launch(job, attempt, *account, site_));
+  const auto cause = formatted("{} cannot run tasks as {} (uid {}): {}", facts_.name(), owner.name(), owner.uid(),
+                               is_same_person ? "it was started without root"
+                               : account      ? "there that uid is " + account->name
+                                              : "it has no account with that uid");
+  pool_.agent().fail_to_launch(key_of(attempt.id()), make_outcome(NO_ACCOUNT, cause, wall_clock()));
+}
+
+void HostDaemon::launch(shepherd::Launch plan) {
+  const AttemptKey attempt = key_of(plan.id());
+  for (const std::string& hook : {plan.prolog(), plan.epilog()}) {
+    if (const auto fault = hook.empty() ? std::nullopt : why_untrusted(hook, geteuid()))
+      return pool_.agent().fail_to_launch(attempt, make_outcome(HOST_FAULT, *fault, wall_clock()));
   }
+  // A probe only checks that they could run.
+  if (attempt.job == JobId{}) plan.clear_prolog(), plan.clear_epilog();
   shepherd::Instruction instruction;
-  *instruction.mutable_launch() = plan_launch(job, attempt, *account, site_);
-  for (const std::string& hook : {instruction.launch().prolog(), instruction.launch().epilog()}) {
-    if (const auto fault = hook.empty() ? std::nullopt : why_untrusted(hook, geteuid())) {
-      return agent_.fail_to_launch(key_of(attempt.id()), make_outcome(HOST_FAULT, *fault, wall_clock()));
-    }
-  }
-  agent_.launch(instruction, wall_clock());
+  *instruction.mutable_launch() = std::move(plan);
+  instruction.set_lease_until_us(lease_until_.count());
+  pool_.agent().launch(instruction, wall_clock());
 }
 
-ShepherdName HostDaemon::start_shepherd() {
-  ShepherdName name = random_name();
-  const ShepherdFiles files(folder_, name);
-  try {
-    // Both files exist before the process does, so that a later execd cannot overlook it.
-    const Fd record = create_record_file(files.record);
-    const Fd listener = listen_at(files.socket, 0600);
-    Fd socket = connect_to(files.socket);
-    if (!socket) throw_errno(files.socket);
-    spawn(
-        {.program = site_.program_folder + "/nightjar-shepherd",
-         .arguments = {name, std::to_string(listener.get()), std::to_string(record.get()), settings_.scratch, cgroups_},
-         .kept_descriptors = {listener.get(), record.get()}});
-    attach(name, std::move(socket));
-  } catch (const std::exception& error) {
-    log_warning(error.what());
-    dismiss(name);
-    throw;
-  }
-  return name;
-}
-
-void HostDaemon::instruct(const ShepherdName& name, const shepherd::Instruction& instruction) {
-  shepherds_.at(name)->send(instruction);
-}
-
-void HostDaemon::dismiss(const ShepherdName& name) {
-  const ShepherdFiles files(folder_, name);
-  shepherds_.erase(name);
-  unlink(files.socket.c_str());
-  unlink(files.record.c_str());
-}
-
-void HostDaemon::pass_on(const LiveUsage& usage) {
-  wire::Reports reports;
-  *reports.add_usage() = usage;
-  if (schedd_) schedd_->send(reports);
-}
-
+// With no connection it is dropped, since the next hello will carry it.
 void HostDaemon::report(const AttemptReport& report) {
-  if (!schedd_) return;  // The next hello will carry it.
   *unsent_.add_attempts() = report;
   if (unsent_.attempts_size() > 1) return;
   loop_.post([this] {
-    if (schedd_ && !unsent_.attempts().empty()) schedd_->send(unsent_);
+    if (!unsent_.attempts().empty()) uplink_.send(unsent_);
     unsent_.Clear();
   });
 }

@@ -1,58 +1,45 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <set>
+#include <optional>
 
-#include "execd/agent.hpp"
 #include "execd/launch_plan.hpp"
-#include "wire/event_loop.hpp"
-#include "wire/host.pb.h"
-#include "wire/settings.hpp"
+#include "execd/relay.hpp"
+#include "execd/sensors.hpp"
+#include "execd/shepherd_pool.hpp"
+#include "execd/uplink.hpp"
 
 namespace nightjar {
 
-// Connects the agent to the world: to schedd on one side, and to shepherds on the other.
-class HostDaemon final : private Agent::Actions {
+// Carries schedd's orders to the shepherds, and their reports back.
+class HostDaemon {
  public:
-  HostDaemon(EventLoop& loop, ClusterFolder folder, Settings settings);
+  HostDaemon(EventLoop& loop, const ClusterFolder& folder, const Settings& settings);
 
  private:
-  void adopt_shepherds();
-  void attach(const ShepherdName& name, Fd socket);
-  void on_shepherd_gone(const ShepherdName& name);
-  void on_accounted_for(const ShepherdName& name);
-
-  void pass_on(const LiveUsage& usage);
-  void connect();
-  void reconnect_later();
+  [[nodiscard]] wire::HostHello hello();
+  [[nodiscard]] wire::Beat beat() const;
+  void send_beat();
+  void take_lease(const wire::Beat& grant, bool is_welcome);
   void carry_out(wire::Orders& orders);
+  void heed(const wire::Rejection& rejection);
   void launch(const JobToRun& job, const LiveAttempt& attempt);
-
-  ShepherdName start_shepherd() override;
-  void instruct(const ShepherdName& name, const shepherd::Instruction& instruction) override;
-  void dismiss(const ShepherdName& name) override;
-  void report(const AttemptReport& report) override;
+  void launch(shepherd::Launch plan);
+  void report(const AttemptReport& report);
 
   EventLoop& loop_;
-  ClusterFolder folder_;
-  Settings settings_;
   HostFacts facts_;
   HostSite site_;
-  std::string cgroups_;
   AccountCache accounts_;
-  Agent agent_{*this};
-
-  std::map<ShepherdName, std::unique_ptr<Link>> shepherds_;
-  std::set<ShepherdName> unaccounted_;  // Left by an earlier execd, and not yet heard from.
-  std::unique_ptr<Link> schedd_;
+  ShepherdPool pool_;
+  Uplink uplink_;
+  Relay relay_;
+  Sensors sensors_;
   wire::Reports unsent_;
-  std::uint64_t epoch_ = 0;
-  Duration reconnect_delay_{};
-  std::unique_ptr<Timer> reconnect_;
-  std::unique_ptr<Timer> trim_pool_;
-  std::unique_ptr<Timer> report_load_;
-  bool trim_is_set_ = false;
+
+  Duration lease_until_{};  // Zero if there is no lease.
+  // As the shepherds were last told. Nothing until this connection's orders have been reconciled.
+  std::optional<Duration> told_until_;
+  std::optional<Duration> told_lease_;
 };
 
 }  // namespace nightjar

@@ -1,11 +1,15 @@
 #include "execd/host_facts.hpp"
 
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <array>
-#include <set>
+#include <boost/filesystem/directory.hpp>
+#include <map>
 
 #include "core/text.hpp"
+#include "wire/network.hpp"
+#include "wire/spawn.hpp"
 
 namespace nightjar {
 namespace {
@@ -18,18 +22,48 @@ std::string incarnation(const ClusterFolder& folder) {
   return boot_id() + ' ' + read_file(path).value();
 }
 
-// How many different sets of processors a file of the topology names.
-std::uint32_t count_units(std::uint32_t processors, const char* file) {
-  std::set<std::string> units;
-  for (std::uint32_t cpu = 0; cpu < processors; ++cpu) {
-    units.insert(read_file(formatted("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, file)).value_or(""));
+HostFacts survey() {
+  Pipe pipe = open_pipe();
+  // hwloc's plugins are for devices, and take longer to load than all the rest.
+  spawn({.program = program_folder() + "/nightjar-survey",
+         .environment = {"HWLOC_PLUGINS_PATH=/nonexistent"},
+         .output = pipe.writing.get(),
+         .errors = STDERR_FILENO});
+  pipe.writing = {};
+  HostFacts facts;
+  if (!facts.ParseFromString(read_all(pipe.reading.get())) || facts.processors() == 0)
+    throw std::runtime_error("nightjar-survey could not tell what this machine has");
+  return facts;
+}
+
+// By UUID, since CUDA numbers them in an order of its own. A container lists them all, but has only its own devices.
+std::vector<std::string> nvidia_gpus() {
+  std::map<int, std::string> by_minor;
+  boost::system::error_code missing;
+  for (const auto& entry : boost::filesystem::directory_iterator("/proc/driver/nvidia/gpus", missing)) {
+    const std::string text = read_file((entry.path() / "information").string()).value_or("");
+    std::map<std::string_view, std::string_view> fields;
+    for (const auto line : split(text, '\n'))
+      fields[line.substr(0, line.find(':'))] = trim(line.substr(line.find(':') + 1));
+    const auto minor = parse_number<int>(fields["Device Minor"]);
+    if (!minor || !file_exists(formatted("/dev/nvidia{}", *minor))) continue;
+    by_minor[*minor] = is_plain_word(fields["GPU UUID"]) ? fields["GPU UUID"] : "";
   }
-  return static_cast<std::uint32_t>(units.size());
+  std::vector<std::string> gpus;
+  gpus.reserve(by_minor.size());
+  for (const auto& [minor, uuid] : by_minor) gpus.push_back(uuid.empty() ? std::to_string(gpus.size()) : uuid);
+  return gpus;
+}
+
+struct statvfs scratch_space(const Settings& settings) {
+  struct statvfs space{};
+  statvfs(settings.scratch.c_str(), &space);
+  return space;
 }
 
 }  // namespace
 
-HostLoad measure_load() {
+HostLoad measure_load(const Settings& settings) {
   std::map<std::string, std::uint64_t> bytes;
   const std::string table = read_file("/proc/meminfo").value_or("");
   for (const auto line : split(table, '\n')) {
@@ -43,17 +77,23 @@ HostLoad measure_load() {
   load.set_memory_used_bytes(bytes["MemTotal:"] - bytes["MemAvailable:"]);
   load.set_swap_bytes(bytes["SwapTotal:"]);
   load.set_swap_used_bytes(bytes["SwapTotal:"] - bytes["SwapFree:"]);
+  const auto space = scratch_space(settings);
+  load.set_scratch_free_bytes(space.f_bavail * space.f_frsize);
   return load;
 }
 
 HostFacts gather_host_facts(const ClusterFolder& folder, const Settings& settings) {
-  HostFacts facts;
+  HostFacts facts = survey();
   facts.set_name(settings.host);
   facts.set_slots(settings.slots);
-  facts.set_memory_bytes(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
-  facts.set_processors(static_cast<std::uint32_t>(sysconf(_SC_NPROCESSORS_ONLN)));
-  facts.set_sockets(count_units(facts.processors(), "package_cpus_list"));
-  facts.set_cores(count_units(facts.processors(), "core_cpus_list"));
+  const auto gpus = settings.gpus.empty() ? nvidia_gpus() : parse_gpus(settings.gpus);
+  facts.mutable_gpus()->Assign(gpus.begin(), gpus.end());
+  const auto space = scratch_space(settings);
+  facts.set_scratch_bytes(space.f_blocks * space.f_frsize);
+  if (!settings.is_member) {
+    const auto addresses = Address::parse(settings.listen).as_seen_by_others();
+    facts.mutable_scheduler_addresses()->Assign(addresses.begin(), addresses.end());
+  }
   facts.set_arch(architecture());
   facts.set_incarnation(incarnation(folder));
   return facts;

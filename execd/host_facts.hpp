@@ -7,6 +7,6 @@ namespace nightjar {
 
 [[nodiscard]] HostFacts gather_host_facts(const ClusterFolder& folder, const Settings& settings);
 
-[[nodiscard]] HostLoad measure_load();
+[[nodiscard]] HostLoad measure_load(const Settings& settings);
 
 }  // namespace nightjar

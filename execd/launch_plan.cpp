@@ -1,17 +1,20 @@
 #include "execd/launch_plan.hpp"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
 #include <set>
 
+#include "core/binding.hpp"
 #include "core/job_files.hpp"
 #include "core/resources.hpp"
 #include "core/script.hpp"
 #include "core/text.hpp"
 #include "wire/cluster_folder.hpp"
+#include "wire/session_channel.hpp"
 
 namespace nightjar {
 namespace {
@@ -130,8 +133,86 @@ void add_job_variables(Variables& variables, const JobRecord& job, const LiveAtt
   variables["SGE_ROOT"] = variables["NIGHTJAR_DIR"] = site.cluster_folder;
   variables["SGE_CELL"] = "default";
   variables["SGE_BINARY_PATH"] = site.program_folder;
-  variables.erase("PE");
-  if (!spec.needs().parallel_environment().empty()) variables["PE"] = spec.needs().parallel_environment();
+  for (const std::string_view name : {"PE", "NIGHTJAR_ATTEMPT", "SGE_BINDING", session_variable}) variables.erase(name);
+  if (spec.has_session()) variables[session_variable] = spec.session().name();
+  if (spec.needs().parallel_environment().empty()) return;
+  variables["PE"] = spec.needs().parallel_environment();
+  variables["NIGHTJAR_ATTEMPT"] = formatted("{}.{}.{}", job.id(), attempt.id().task(), attempt.id().number());
+}
+
+std::vector<std::uint32_t> processors_of(const HostShare& share) {
+  std::vector<std::uint32_t> processors;
+  for (const Core& core : share.cores())
+    processors.insert(processors.end(), core.processors().begin(), core.processors().end());
+  return processors;
+}
+
+void add_device_variables(Variables& variables, const HostShare& share, const HostSite& site) {
+  // A task that asked for none is shown none, whatever it brought with it.
+  if (site.has_gpus || !share.gpus().empty()) variables["CUDA_VISIBLE_DEVICES"] = join(share.gpus(), ",");
+  if (!share.cores().empty()) variables["SGE_BINDING"] = join(processors_of(share), " ");
+}
+
+void plan_binding(const Needs& needs, const LiveAttempt& attempt, const HostShare& own, shepherd::Launch& launch) {
+  const auto use = needs.binding().empty() ? Binding::Use::env : parse_binding(needs.binding()).use;
+  if (use == Binding::Use::set) {
+    const auto processors = processors_of(own);
+    launch.mutable_processors()->Assign(processors.begin(), processors.end());
+  }
+  if (needs.parallel_environment().empty()) return;
+  for (const HostShare& share : attempt.shares()) {
+    std::vector<std::string> places;
+    for (const Core& core : share.cores()) places.push_back(formatted("{},{}", core.socket(), core.number()));
+    append(*launch.mutable_host_file(), "{0} {1} {2}@{0} {3}\n", share.host(), share.slots(), attempt.queue(),
+           use == Binding::Use::pe && !places.empty() ? join(places, ":") : "UNDEFINED");
+  }
+}
+
+// The numbers of the submitter's groups hold only on the host where the job was submitted.
+void plan_identity(const Identity& owner, const Account& account, const HostSite& site, shepherd::Launch& launch) {
+  std::set<gid_t> groups(account.groups.begin(), account.groups.end());
+  const bool is_home = owner.host() == site.host;
+  launch.set_uid(owner.uid());
+  launch.set_gid(is_home || groups.contains(owner.gid()) ? owner.gid() : account.gid);
+  if (is_home) groups.insert(owner.groups().begin(), owner.groups().end());
+  launch.mutable_groups()->Assign(groups.begin(), groups.end());
+}
+
+void run_directly(shepherd::Launch& launch, const std::vector<std::string>& words) {
+  launch.mutable_program()->Assign(words.begin(), words.end());
+  launch.clear_arguments();
+  launch.clear_script();
+  launch.clear_login();
+  launch.set_binary(true);
+  launch.set_without_shell(true);
+}
+
+// Its first argument is the name that the program is to be given.
+void run_within_session(shepherd::Launch& launch, const HostSite& site) {
+  const std::string& program = launch.program(0);
+  std::vector<std::string> words{site.program_folder + '/' + session_program,
+                                 launch.login() ? '-' + program.substr(program.rfind('/') + 1) : program};
+  words.insert(words.end(), launch.program().begin(), launch.program().end());
+  launch.mutable_program()->Assign(words.begin(), words.end());
+  launch.clear_login();
+  const std::string directory = launch.directory();
+  detach_from_files(launch);
+  launch.set_directory(directory);
+}
+
+void plan_as_guest(shepherd::Launch& launch) {
+  launch.set_guest(true);
+  run_directly(launch, {"/bin/sleep", "infinity"});
+  detach_from_files(launch);
+  launch.clear_prolog();
+  launch.clear_epilog();
+  launch.clear_checkpoint_folder();
+}
+
+void plan_hooks(const LiveAttempt& attempt, const HostSite& site, shepherd::Launch& launch) {
+  const std::string hooks = ClusterFolder(site.cluster_folder).hooks();
+  if (!attempt.prolog().empty()) launch.set_prolog(path_from(hooks, attempt.prolog()));
+  if (!attempt.epilog().empty()) launch.set_epilog(path_from(hooks, attempt.epilog()));
 }
 
 void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Account& account, const HostSite& site,
@@ -143,6 +224,7 @@ void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Acc
   add_entries(variables, job.environment.named());
   add_entries(variables, job.environment.submitter());
   add_job_variables(variables, job.record, attempt, site);
+  add_device_variables(variables, attempt.shares(share_on(attempt, site.host)), site);
   variables["PWD"] = variables["SGE_CWD_PATH"] = launch.directory();
   variables["SGE_STDIN_PATH"] = launch.input().path();
 
@@ -170,14 +252,10 @@ void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Acc
 shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, const Account& account,
                              const HostSite& site) {
   const JobSpec& spec = job.record.spec();
-  const Identity& owner = job.record.owner();
+  const int index = share_on(attempt, site.host);
   shepherd::Launch launch;
   *launch.mutable_id() = attempt.id();
-  launch.set_uid(owner.uid());
-  launch.set_gid(owner.gid());
-  std::set<gid_t> groups(account.groups.begin(), account.groups.end());
-  groups.insert(owner.groups().begin(), owner.groups().end());
-  launch.mutable_groups()->Assign(groups.begin(), groups.end());
+  plan_identity(job.record.owner(), account, site, launch);
   launch.set_umask(spec.umask());
 
   plan_command(job, launch);
@@ -188,11 +266,7 @@ shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, co
   } else if (attempt.login_shell()) {
     start_from_login_shell(launch);
   }
-  if (spec.has_session()) launch.set_session('@' + spec.session().socket().substr(0, 100));
-  launch.set_terminal(spec.session().terminal());
-  const std::string hooks = ClusterFolder(site.cluster_folder).hooks();
-  if (!attempt.prolog().empty()) launch.set_prolog(path_from(hooks, attempt.prolog()));
-  if (!attempt.epilog().empty()) launch.set_epilog(path_from(hooks, attempt.epilog()));
+  plan_hooks(attempt, site, launch);
   plan_files({job.record, attempt.id().task(), site.host, account.home}, launch);
   if (attempt.checkpoints()) {
     const std::string task = spec.has_array() ? formatted(".{}", attempt.id().task()) : "";
@@ -201,19 +275,37 @@ shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, co
   }
   plan_environment(job, attempt, account, site, launch);
   launch.set_scratch_name(formatted("{}.{}.{}", job.record.id(), attempt.id().task(), attempt.queue()));
-  if (!spec.needs().parallel_environment().empty()) {
-    for (const HostShare& share : attempt.shares()) {
-      append(*launch.mutable_host_file(), "{0} {1} {2}@{0} UNDEFINED\n", share.host(), share.slots(), attempt.queue());
-    }
+  plan_binding(spec.needs(), attempt, attempt.shares(index), launch);
+  if (index > 0) {
+    plan_as_guest(launch);
+  } else if (spec.has_session()) {
+    run_within_session(launch, site);
   }
 
   const Demand demand = demand_of(spec.needs());
-  const std::uint32_t slots = attempt.shares(0).slots();
+  const std::uint32_t slots = attempt.shares(index).slots();
   launch.set_runtime_limit_us(attempt.runtime_limit_us());
   launch.set_resident_limit_bytes(static_cast<std::uint64_t>(for_slots(demand.resident_limit, slots)));
   launch.set_address_space_limit_bytes(static_cast<std::uint64_t>(for_slots(demand.address_space_limit, slots)));
   launch.set_notice_us(attempt.notice_us());
+  launch.set_leased(attempt.leased());
+  if (attempt.has_closing()) *launch.mutable_closing() = attempt.closing();
   plan_process_limits(spec.needs(), slots, launch);
+  return launch;
+}
+
+shepherd::Launch plan_probe(const LiveAttempt& probe, const HostSite& site) {
+  shepherd::Launch launch;
+  *launch.mutable_id() = probe.id();
+  launch.set_uid(geteuid());
+  launch.set_gid(getegid());
+  run_directly(launch, {"/bin/sh"});
+  launch.set_binary(false);
+  launch.set_script("echo >\"$TMPDIR/probe\"\n");
+  launch.set_scratch_name("probe");
+  launch.set_runtime_limit_us(Duration{std::chrono::minutes(1)}.count());
+  detach_from_files(launch);
+  plan_hooks(probe, site, launch);
   return launch;
 }
 

@@ -16,6 +16,7 @@ struct HostSite {
   std::string arch;
   std::string cluster_folder;
   std::string program_folder;
+  bool has_gpus = false;
 };
 
 struct JobToRun {
@@ -26,5 +27,15 @@ struct JobToRun {
 
 [[nodiscard]] shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, const Account& account,
                                            const HostSite& site);
+// A task of no job, which goes through all that could keep any task from starting.
+[[nodiscard]] shepherd::Launch plan_probe(const LiveAttempt& probe, const HostSite& site);
+
+// It starts in the root directory, with no input and nowhere to write.
+inline void detach_from_files(shepherd::Launch& launch) {
+  launch.set_directory("/");
+  launch.mutable_input()->set_path("/dev/null");
+  launch.mutable_output()->set_path("/dev/null");
+  launch.clear_error();
+}
 
 }  // namespace nightjar

@@ -24,9 +24,26 @@ excludes. A list of one needs no brackets.
 *first_job_id*: _N_
 	Ids go on from here, if they are not past it.
 
-*parallel_environments*: {_NAME_: {*allocation*: pe_slots | fill_up | round_robin}, ...}
-	The names that *-pe* takes; by default smp and mpi. All of a task's slots
-	are on one host, whatever the allocation.
+*parallel_environments*: {_NAME_: {*allocation*: pe_slots | fill_up | round_robin | _N_}, ...}
+	The names that *-pe* takes, and how their slots are laid over hosts: on one,
+	on as few as can be, one from each in turn, or _N_ from each. By default smp
+	is pe_slots and mpi is fill_up.
+
+*roles*: {*administrators*: _NAMES_, *operators*: _NAMES_}
+	Besides the cluster's owner.
+
+*lease*: _TIME_
+	How long a host may be out of reach with nothing done about it; 5m by
+	default.
+
+*certificate_lifetime*: _TIME_
+	Of hosts' certificates; 365d by default.
+
+*sensors*: [_NAME_, ...]
+	Load sensors, in each host's hooks/ folder.
+
+*load_interval*: _TIME_
+	How often hosts measure their load and ask their sensors; 15s by default.
 
 These four may also be given in a queue.
 
@@ -62,15 +79,20 @@ Each is open while any of its parts is. One with no times is closed until
 # groups
 
 *hosts*: _NAMES_
-	Required. A host may be in several groups.
+	Besides those that joined with *nightjar invite --group*. A host may be in
+	several groups.
 
 *weight*: _NUMBER_, *speed*: _NUMBER_
 	For the placements round-robin and fastest. By default a host's slots,
-	and 1.
+	and its measured score.
+
+*sensors*: [_NAME_, ...]
+	More load sensors, for these hosts.
 
 # resources
 
-Each has one of the first three keys.
+Each has one of the first three keys. gpu and scratch exist without being named,
+in the amounts that each host reports.
 
 *total*: _AMOUNT_
 	Shared by the whole cluster.
@@ -85,7 +107,8 @@ Each has one of the first three keys.
 	Whether amounts are numbers or sizes.
 
 *per*: task | slot
-	Whether a request is multiplied by the task's slots.
+	Whether a request is multiplied by the task's slots. If not, one that is
+	*per_host* is needed on each of the task's hosts.
 
 *on_suspend*: keep | release
 	Whether a suspended task still holds it.
@@ -156,6 +179,12 @@ In each list of choices, the first is the default.
 
 *checkpoint*: {*signal*: _SIGNAL_, *grace*: _TIME_}
 	USR1 and 1m by default.
+
+*load_thresholds*: {_NAME_: _VALUE_ | {*above*: _VALUE_, *below*: _VALUE_}, ...}
+	A host that reaches one, or has no such value, takes no more of its tasks. A
+	plain value is a ceiling, or a floor if the name ends in \_free. The names are
+	those of sensors, and load_avg, np_load_avg, mem_used, mem_free, swap_used,
+	swap_free and scratch_free.
 
 # limits
 

@@ -10,15 +10,16 @@ nightjar - run a cluster, and follow its jobs
 
 # THE CLUSTER
 
-*nightjar up* [*--slots* _N_] [*--policy* _FILE_] [*--database* _URL_] [*--scratch* _FOLDER_]
-	Starts whatever is not running, and returns when jobs can run. Options are
-	remembered. *--slots* is at first the number of cores; 0 runs no tasks
-	here. Without *--database* it runs a private PostgreSQL. Tasks get their
-	TMPDIR under *--scratch*, at first /tmp.
+*nightjar up* [*--policy* _FILE_] [*--database* _URL_] [*--listen* _ADDRESS:PORT_] [_HOST OPTION_...]
+	Starts whatever is not running on this host, and returns when jobs can run.
+	Options are remembered. Without *--database* it runs a private PostgreSQL;
+	if another scheduler leads on that database, this one stands by. Without
+	*--listen* no other machine can join. On a member it starts only execd.
 
 *nightjar down* [*--kill*]
-	Stops the cluster and keeps its queue. With tasks running it refuses,
-	unless *--kill* is given; rerunnable ones then run again after *up*.
+	Stops this host's daemons and keeps the queue. With tasks running here it
+	refuses, unless *--kill* is given; rerunnable ones then run again. Tasks on
+	other hosts run on.
 
 *nightjar env*
 	Prints the lines that point a shell at the cluster, for
@@ -26,15 +27,62 @@ nightjar - run a cluster, and follow its jobs
 
 *nightjar status*
 	Shows the processes, hosts and durability settings. The exit status is 1
-	if something is wrong.
+	if the scheduler is out of reach, or something is wrong with this host.
 
 *nightjar sql* [_QUERY_]
 	Opens the database in psql, or runs one query. For administrators.
 
+# HOSTS
+
+_HOSTS_ is a name, a pattern or a group. _TIME_ is now, a span from now such as
+2h, or a date such as 2027-03-01T18:30, which is local unless it has an offset.
+
+*nightjar invite* [*--uses* _N_] [*--expires* _TIME_] [*--group* _GROUP_]... | *--revoke* _TOKEN_|all
+	Prints a token, by default for one host and 24 hours. For administrators.
+
+*nightjar join* _TOKEN_ [_HOST OPTION_...]
+	Makes this machine a member, and returns when it is connected. - reads the
+	token from standard input.
+
+*nightjar host list* [_HOSTS_...], *nightjar host history* [_HOSTS_]
+	Show the hosts, and their latest thousand events.
+
+*nightjar host drain* [*--reason* _TEXT_] _HOSTS_..., *nightjar host resume* _HOSTS_...
+	Stop starting tasks there, and start again. Resuming also restores a host
+	that is set aside, or that a job has excluded. For operators.
+
+*nightjar host remove* _HOSTS_...
+	Revokes them at once, and ends their tasks. For administrators.
+
+*nightjar maintenance add* _HOSTS_ *--from* _TIME_ (*--until* _TIME_ | *--for* _SPAN_) [*--reason* _TEXT_]
+	Books an outage. Only tasks whose run-time limit ends before it start there.
+	For operators.
+
+*nightjar maintenance list*, *nightjar maintenance remove* _ID_
+	Show the outages; cancel one, or end it early.
+
+## Host options
+
+*--slots* _N_
+	At first the number of cores. 0 runs no tasks here.
+
+*--name* _NAME_
+	At first the machine's own.
+
+*--scratch* _FOLDER_
+	Where tasks get their TMPDIR; at first /tmp.
+
+*--gpus* _N_|_LIST_|auto
+	A count, or devices as CUDA names them, with commas: 0,3. For one, write 3,
+	with its comma. At first, those that the NVIDIA driver lists.
+
+*--cgroup* _FOLDER_
+	The cgroup v2 below which tasks get theirs; at first the daemon's own.
+
 # POLICY
 
-*nightjar-policy*(5) describes the file. Only an administrator may change
-anything here.
+*nightjar-policy*(5) describes the file. An administrator may change it, and an
+operator may override windows and expedite jobs.
 
 *nightjar policy check* _FILE_
 	Checks the file, without a cluster, and says when its windows next change.
@@ -84,7 +132,7 @@ _JOB_ is an id, or the name of one of your jobs.
 
 *nightjar why* _JOB_[._TASKS_]
 	Says why the job waits, what would change that and when it may start; or
-	how it ended.
+	how it ended, what it used, and what request would suit it better.
 
 # OPTIONS OF EVERY COMMAND
 

@@ -15,7 +15,7 @@ Takes the options of *qsub*(1) that *qalter -help* lists. A list, such as that o
 checked as a new one is, and stays as it was if it is refused.
 
 A change is applied or refused, never only reported. A new *h_rt* takes effect at
-once, on running tasks too; only an administrator may give those more time. Other
+once, on running tasks too; only an operator may give those more time. Other
 requests, files and variables can change while some task has yet to start. While
 any task runs, memory cannot fall, and the project and consumable resources cannot
 change.

@@ -40,7 +40,7 @@ refused: edit the policy file instead.
 	General settings.
 
 *-sm*, *-so*, *-sh*, *-ss*
-	Administrators, and the hosts that they and users work on.
+	Administrators, operators, and the hosts that they and users work on.
 
 *--dir* _FOLDER_, *--json*, *-help*, *--help*
 	As for every command; see *nightjar*(1).

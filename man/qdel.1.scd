@@ -14,7 +14,7 @@ Waiting tasks end at once. Running ones are in the state dr until all their
 processes have been killed. *qacct*(1) records who deleted them.
 
 _JOB_ is an id, ID.TASKS, or a name or pattern of your own jobs. Only a job's
-owner or an administrator may act on it. Messages about jobs go to standard
+owner or an operator may act on it. Messages about jobs go to standard
 output, and the exit status is 1 if one could not be acted on.
 
 # OPTIONS

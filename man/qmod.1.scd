@@ -11,8 +11,8 @@ qmod - suspend, requeue or clear jobs, and switch queues
 # DESCRIPTION
 
 A job is an id, ID.TASKS, or a name or pattern of your own jobs. Only its owner or
-an administrator may act on it. A queue is QUEUE or QUEUE@HOST, as patterns, and
-only an administrator may act on it. A queue's state lasts across restarts.
+an operator may act on it. A queue is QUEUE or QUEUE@HOST, as patterns, and
+only an operator may act on it. A queue's state lasts across restarts.
 
 Messages go to standard output, and the exit status is 1 if something could not
 be acted on.

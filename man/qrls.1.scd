@@ -13,7 +13,7 @@ qrls - release held jobs
 Lifts the hold of *qhold*(1) or *qsub -h*. It never lifts a dependency.
 
 _JOB_ is an id, ID.TASKS, or a name or pattern of your own jobs. Only a job's
-owner or an administrator may act on it. Messages about jobs go to standard
+owner or an operator may act on it. Messages about jobs go to standard
 output, and the exit status is 3 if one could not be acted on.
 
 # OPTIONS

@@ -35,7 +35,7 @@ defaults: it fails if the job cannot start at once, unless *-now n* is given.
 
 *-inherit*
 	Run within the present parallel job, as MPI launchers do. _HOST_ must be
-	this host.
+	one of the job's, as in PE_HOSTFILE. *-V* passes on this environment.
 
 *-verbose*
 	Accepted.

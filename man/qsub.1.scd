@@ -95,7 +95,7 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 	Its deadline, for queues that are ordered by that.
 
 *-p* _PRIORITY_
-	From -1023 to 1024. Higher starts first. Only an administrator may go above
+	From -1023 to 1024. Higher starts first. Only an operator may go above
 	0, except in time-slice and fair-share queues.
 
 *-h*
@@ -145,7 +145,14 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 *-verify*
 	Describe the job, and queue nothing.
 
-*-R*, *-js*, *-binding*
+*-binding* [set|env|pe] _STRATEGY_
+	Gives it cores of its own on each host: linear:_N_, linear:slots,
+	striding:_N_:_STEP_, each perhaps followed by :_SOCKET_,_CORE_ to begin at; or
+	explicit:_SOCKET_,_CORE_:... With set it is pinned to them, with env they are
+	only named in SGE_BINDING, and with pe in PE_HOSTFILE too. If they are not
+	free, it runs unbound.
+
+*-R*, *-js*
 	Accepted, without effect.
 
 *-terse*

@@ -63,9 +63,9 @@ bool counts_against(const Policy& policy, const LimitLedger::Counter& counter, c
 }
 
 std::optional<Refusal> beyond_limits(const Policy& policy, const LimitLedger::Use& use) {
-  const Appetite& appetite = use.request.appetite;
   for (std::size_t index = 0; index < policy.limits.size(); ++index) {
     const Limit& limit = policy.limits[index];
+    const Appetite& appetite = limit.goes_by_host() ? use.request.on_one_host : use.request.appetite;
     const auto subject = subject_of(policy, limit, use);
     const auto fits_then = [&](const auto& during) { return appetite.slots_within(during.second) > 0; };
     // A limit of 0 is how an administrator pauses someone's work, which is meant to wait.

@@ -15,7 +15,35 @@ bool is_in_group_named(const Policy& policy, const HostProfile& host, const std:
   return false;
 }
 
+std::string reported_amount(const SiteResource& resource, const HostFacts& facts) {
+  if (resource.total || resource.is_attribute) return "";
+  const auto amount = resource.kind.name == gpu_resource       ? static_cast<std::uint64_t>(facts.gpus_size())
+                      : resource.kind.name == scratch_resource ? facts.scratch_bytes()
+                                                               : 0;
+  return amount == 0 ? "" : std::to_string(amount);
+}
+
+void lay_over_hosts(const Policy& policy, const Needs& needs, Request& request) {
+  const auto environment =
+      std::ranges::find(policy.parallel_environments, needs.parallel_environment(), &ParallelEnvironment::name);
+  if (environment != policy.parallel_environments.end()) request.allocation = environment->allocation;
+  request.on_one_host = request.appetite;
+  if (request.allocation.spans_hosts()) request.on_one_host.min_slots = 1;
+  const std::uint32_t each = request.allocation.per_host;
+  if (each == 0) return;
+  request.on_one_host.min_slots = request.on_one_host.max_slots = each;
+  if (const std::uint32_t least = (request.appetite.min_slots + each - 1) / each * each;
+      least <= request.appetite.max_slots) {
+    request.appetite.min_slots = least;
+  }
+}
+
 }  // namespace
+
+bool names_host(const Policy& policy, const std::string& word, const HostProfile& host) {
+  if (word.starts_with('@')) return is_in_group_named(policy, host, word.substr(1));
+  return matches_expression(word, host.name()) || (!is_pattern(word) && is_in_group_named(policy, host, word));
+}
 
 bool names_instance(const Policy& policy, const std::string& choice, QueueIndex queue, const HostProfile& host) {
   if (!names_queue(choice, policy.queues[queue].name)) return false;
@@ -37,11 +65,13 @@ bool HostProfile::is_in_any(const std::vector<GroupIndex>& wanted) const {
 
 HostProfile profile_host(const Policy& policy, const HostFacts& facts) {
   HostProfile host{.facts = facts, .weight = std::max(1.0, static_cast<double>(facts.slots()))};
+  if (facts.speed() > 0) host.speed = facts.speed();
   host.capacity.set(Amounts::slots_at, facts.slots());
   host.capacity.set(Amounts::memory_at, static_cast<Bytes>(facts.memory_bytes()));
   host.capacity.set(Amounts::tasks_at, Amounts::plenty);
   for (const Group& group : policy.groups) {
-    host.groups.push_back(admits(group.hosts, lower_case(facts.name())));
+    host.groups.push_back((!group.hosts.empty() && admits(group.hosts, lower_case(facts.name()))) ||
+                          std::ranges::find(facts.groups(), group.name) != facts.groups().end());
     if (!host.groups.back()) continue;
     host.weight = group.weight.value_or(host.weight);
     host.speed = group.speed.value_or(host.speed);
@@ -51,10 +81,9 @@ HostProfile profile_host(const Policy& policy, const HostFacts& facts) {
     host.access.push_back(own ? Access::own : host.is_in_any(queue.borrow) ? Access::borrowed : Access::none);
   }
   for (const SiteResource& resource : policy.resources) {
-    std::string value;
+    std::string value = reported_amount(resource, facts);
     for (const auto& [where, given] : resource.on_hosts) {
-      if (matches_expression(where, facts.name()) || (!is_pattern(where) && is_in_group_named(policy, host, where)))
-        value = given;
+      if (names_host(policy, where, host)) value = given;
     }
     if (!resource.is_attribute) {
       host.capacity.set(Amounts::site_at + host.attributes.size(), parse_number<std::int64_t>(value).value_or(0));
@@ -80,10 +109,14 @@ Request request_of(const Policy& policy, const std::string& user, const Needs& n
     if (found->is_attribute) {
       request.site_attributes.emplace_back(index, wanted.value());
     } else {
-      (found->per_slot ? appetite.per_slot : appetite.per_task)
-          .set(Amounts::site_at + index, parse_bytes(wanted.value()).value_or(0));
+      const std::int64_t amount = parse_bytes(wanted.value()).value_or(0);
+      (found->per_slot ? appetite.per_slot : appetite.per_task).set(Amounts::site_at + index, amount);
+      if (wanted.name() == gpu_resource && !found->total)
+        (found->per_slot ? request.gpus_per_slot : request.gpus_per_host) = amount;
     }
   }
+  lay_over_hosts(policy, needs, request);
+  if (!needs.binding().empty()) request.binding = parse_binding(needs.binding());
   const auto add_wish = [&](const auto& fill) {
     Needs wish;
     fill(wish);
@@ -118,8 +151,8 @@ std::optional<Refusal> unsuitability(const Policy& policy, const Request& reques
       return lacks(policy.resources[index].kind.name, wanted, offered);
   }
   const Amounts all = host.capacity + policy.pool_totals();
-  if (request.appetite.slots_within(all) == 0)
-    return shortage(policy, Refusal::TOO_LARGE, request.appetite, all, host.name());
+  if (request.on_one_host.slots_within(all) == 0)
+    return shortage(policy, Refusal::TOO_LARGE, request.on_one_host, all, host.name());
   return std::nullopt;
 }
 

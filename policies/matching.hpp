@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/binding.hpp"
 #include "core/requests.pb.h"
 #include "policies/policy.hpp"
 
@@ -29,11 +30,19 @@ struct HostProfile {
 
 [[nodiscard]] HostProfile profile_host(const Policy& policy, const HostFacts& facts);
 
+// Whether a group's name, with or without an @, or a pattern of hosts means this one.
+[[nodiscard]] bool names_host(const Policy& policy, const std::string& word, const HostProfile& host);
+
 struct Request {
   std::string user;
   std::string project;
   Demand demand;
   Appetite appetite;
+  Allocation allocation;
+  Appetite on_one_host;  // The same, unless its slots may be on several.
+  std::int64_t gpus_per_host = 0;
+  std::int64_t gpus_per_slot = 0;
+  std::optional<Binding> binding;
   std::vector<std::pair<std::size_t, std::string>> site_attributes;
   std::vector<Request> wishes;  // One for each soft request.
 };

@@ -19,6 +19,16 @@ Amounts for_each_resource(const std::vector<SiteResource>& resources, Value valu
 
 }  // namespace
 
+std::vector<SiteResource> reported_resources() {
+  return {{.kind = {gpu_resource, gpu_resource, ValueType::count}},
+          {.kind = {scratch_resource, scratch_resource, ValueType::memory}}};
+}
+
+std::string Allocation::text() const {
+  constexpr std::array names{"$pe_slots", "$fill_up", "$round_robin"};
+  return rule == Rule::fixed ? std::to_string(per_host) : names.at(static_cast<std::size_t>(rule));
+}
+
 bool admits(const NameList& list, const std::string& name) {
   bool restricted = false;
   bool listed = false;
@@ -58,6 +68,10 @@ Amounts Policy::kept_when_suspended() const {
       for_each_resource(resources, [](const SiteResource& each) { return each.released_by_suspension ? 0 : 1; });
   mask.set(Amounts::memory_at, 1);
   return mask;
+}
+
+Amounts Policy::on_every_host(const Amounts& per_task) const {
+  return per_task.masked(for_each_resource(resources, [](const SiteResource& each) { return each.total ? 0 : 1; }));
 }
 
 Amounts Policy::pool_totals() const {

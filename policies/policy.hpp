@@ -28,9 +28,10 @@ using NameList = std::vector<std::string>;
 
 struct Group {
   std::string name;
-  NameList hosts;
+  NameList hosts;  // Besides those that were invited into it.
   std::optional<double> weight;
   std::optional<double> speed;
+  std::vector<std::string> sensors;
 };
 
 struct SiteResource {
@@ -42,6 +43,11 @@ struct SiteResource {
   bool released_by_suspension = false;
 };
 
+// Hosts say how much they have of these, unless the policy does.
+inline constexpr const char* gpu_resource = "gpu";
+inline constexpr const char* scratch_resource = "scratch";
+[[nodiscard]] std::vector<SiteResource> reported_resources();
+
 enum class Eviction : std::uint8_t { finish, suspend, requeue, checkpoint, kill };
 
 // How tasks are run. A queue inherits these from the top of the file.
@@ -52,9 +58,28 @@ struct Habits {
   Duration notify = std::chrono::minutes(1);
 };
 
+// How a task's slots are laid over hosts.
+struct Allocation {
+  enum class Rule : std::uint8_t { pe_slots, fill_up, round_robin, fixed };
+
+  Rule rule = Rule::pe_slots;
+  std::uint32_t per_host = 0;  // If fixed.
+
+  [[nodiscard]] bool spans_hosts() const { return rule != Rule::pe_slots; }
+  // As Grid Engine spells it.
+  [[nodiscard]] std::string text() const;
+};
+
 struct ParallelEnvironment {
   std::string name;
-  std::string allocation;
+  Allocation allocation;
+};
+
+// A host that reaches one takes no more of the queue's tasks.
+struct Threshold {
+  std::string name;
+  double value = 0;
+  bool is_floor = false;
 };
 
 struct Queue {
@@ -77,6 +102,7 @@ struct Queue {
   int checkpoint_signal = SIGUSR1;
   Duration checkpoint_grace = std::chrono::minutes(1);
   Habits habits;
+  std::vector<Threshold> thresholds;
   std::optional<Duration> longest_stretch;  // That its schedule lets a task run, if its closing loses work.
   int tier = 0;                             // Above every queue that it preempts.
 
@@ -96,6 +122,9 @@ struct Limit {
   std::vector<GroupIndex> groups;
   Amounts most;
   std::vector<std::pair<WindowIndex, Amounts>> during;  // The first whose window is open replaces `most`.
+
+  // Whether a task on several hosts may count against it with only some of its slots.
+  [[nodiscard]] bool goes_by_host() const { return per == Per::host || !groups.empty(); }
 };
 
 struct Project {
@@ -106,11 +135,17 @@ struct Project {
 struct Policy {
   std::vector<Window> windows;
   std::vector<Group> groups;
-  std::vector<SiteResource> resources;
+  std::vector<SiteResource> resources = reported_resources();
   std::vector<Queue> queues{{.name = "all.q"}};
   std::vector<Limit> limits;
   std::vector<std::pair<std::string, Project>> projects;
-  std::vector<ParallelEnvironment> parallel_environments{{"smp", "pe_slots"}, {"mpi", "fill_up"}};
+  std::vector<ParallelEnvironment> parallel_environments{{"smp"}, {"mpi", {Allocation::Rule::fill_up}}};
+  NameList administrators;
+  NameList operators;
+  std::vector<std::string> sensors;
+  Duration load_interval = std::chrono::seconds(15);
+  Duration lease = std::chrono::minutes(5);
+  Duration certificate_lifetime = std::chrono::days(365);
   std::string default_request;
   std::uint64_t first_job_id = 1;
   std::map<std::string, double> user_shares;
@@ -123,6 +158,8 @@ struct Policy {
   // Masks for Amounts: what is counted for the whole cluster, and what a suspended task still holds.
   [[nodiscard]] Amounts pooled() const;
   [[nodiscard]] Amounts kept_when_suspended() const;
+  // What a task needs on each of its hosts, of what it needs whatever its slots.
+  [[nodiscard]] Amounts on_every_host(const Amounts& per_task) const;
   [[nodiscard]] Amounts pool_totals() const;
   // "slots", "memory", "tasks" or a resource's name, and an amount of it in words.
   [[nodiscard]] std::string quantity_name(std::size_t index) const;

@@ -4,6 +4,7 @@
 #include "core/outcome.hpp"
 #include "core/submission.hpp"
 #include "core/text.hpp"
+#include "policies/load.hpp"
 #include "policies/yaml_field.hpp"
 
 namespace nightjar {
@@ -69,6 +70,41 @@ int signal_named(In field) {
   field.fail(cited(field.text()) + " is not a signal that a task can catch, such as USR1 or TERM");
 }
 
+Allocation allocation(In field) {
+  if (is_digits(field.text())) {
+    if (field.count() < 1 || field.count() > limits::slots) field.fail("give the slots for each host, such as 8");
+    return {Allocation::Rule::fixed, static_cast<std::uint32_t>(field.count())};
+  }
+  const std::string sign = field.text().starts_with('$') ? "$" : "";
+  return {static_cast<Allocation::Rule>(
+      field.one_of({sign + "pe_slots", sign + "fill_up", sign + "round_robin"}, "allocation"))};
+}
+
+std::vector<std::string> program_names(In field) {
+  std::vector<std::string> names;
+  for (In item : field.items()) names.push_back(item.name());
+  return names;
+}
+
+std::vector<Threshold> thresholds(In body) {
+  std::vector<Threshold> found;
+  for (const auto& entry : section(body)) {
+    const auto add = [&](In field, bool is_floor) {
+      const auto value = parse_reading(field.text());
+      if (!value) field.fail(cited(field.text()) + " is not a number such as 1.75 or 10G");
+      found.push_back({entry.key.name(), *value, is_floor});
+    };
+    if (!entry.value.is_map()) {
+      // As in Grid Engine, it is too little of what is free that raises the alarm.
+      add(entry.value, entry.key.name().ends_with("_free"));
+      continue;
+    }
+    entry.value.fields(
+        {{"above", [&](In field) { add(field, false); }}, {"below", [&](In field) { add(field, true); }}});
+  }
+  return found;
+}
+
 void refuse_donor_key(In field) { field.fail("this version of Nightjar has no donor hosts"); }
 
 Readers habit_readers(Habits& habits) {
@@ -85,21 +121,26 @@ class PolicyReader {
 
   Policy read(In root) && {
     Readers readers = habit_readers(policy_.queues.front().habits);
-    readers.insert(readers.end(), {{"timezone", [this](In field) { read_zone(field); }},
-                                   {"default_request", [this](In field) { read_default_request(field); }},
-                                   {"first_job_id",
-                                    [this](In field) {
-                                      policy_.first_job_id =
-                                          static_cast<std::uint64_t>(std::max<std::int64_t>(1, field.count()));
-                                    }},
-                                   {"parallel_environments", [this](In field) { read_parallel_environments(field); }},
-                                   {"windows", each(&PolicyReader::read_window)},
-                                   {"groups", each(&PolicyReader::read_group)},
-                                   {"resources", each(&PolicyReader::read_resource)},
-                                   {"projects", each(&PolicyReader::read_project)},
-                                   {"shares", [this](In field) { read_shares(field); }},
-                                   {"queues", [this](In field) { read_queues(field); }},
-                                   {"limits", [this](In field) { read_limits(field); }}});
+    readers.insert(readers.end(),
+                   {{"timezone", [this](In field) { read_zone(field); }},
+                    {"default_request", [this](In field) { read_default_request(field); }},
+                    {"first_job_id",
+                     [this](In field) {
+                       policy_.first_job_id = static_cast<std::uint64_t>(std::max<std::int64_t>(1, field.count()));
+                     }},
+                    {"parallel_environments", [this](In field) { read_parallel_environments(field); }},
+                    {"roles", [this](In field) { read_roles(field); }},
+                    {"lease", [this](In field) { policy_.lease = field.duration(1s); }},
+                    {"certificate_lifetime", [this](In field) { policy_.certificate_lifetime = field.duration(3s); }},
+                    {"sensors", [this](In field) { policy_.sensors = program_names(field); }},
+                    {"load_interval", [this](In field) { policy_.load_interval = field.duration(100ms); }},
+                    {"windows", each(&PolicyReader::read_window)},
+                    {"groups", each(&PolicyReader::read_group)},
+                    {"resources", each(&PolicyReader::read_resource)},
+                    {"projects", each(&PolicyReader::read_project)},
+                    {"shares", [this](In field) { read_shares(field); }},
+                    {"queues", [this](In field) { read_queues(field); }},
+                    {"limits", [this](In field) { read_limits(field); }}});
     root.fields(readers);
     if (default_needs_) {
       std::vector<std::string> warnings;
@@ -136,13 +177,23 @@ class PolicyReader {
   }
 
   void read_parallel_environments(In body) {
-    static const std::vector<std::string> rules{"pe_slots", "fill_up", "round_robin"};
     policy_.parallel_environments.clear();
     for (const auto& [key, value] : section(body)) {
-      auto& environment = policy_.parallel_environments.emplace_back(ParallelEnvironment{key.name(), rules[0]});
-      value.fields(
-          {{"allocation", [&](In field) { environment.allocation = rules[field.one_of(rules, "allocation")]; }}});
+      auto& environment = policy_.parallel_environments.emplace_back(ParallelEnvironment{key.name()});
+      value.fields({{"allocation", [&](In field) { environment.allocation = allocation(field); }}});
     }
+  }
+
+  void read_roles(In body) {
+    const auto users = [](In field) {
+      NameList names = field.items().empty() ? NameList() : name_list(field);
+      // A list of exclusions alone would admit everyone else.
+      if (std::ranges::any_of(names, [](const std::string& name) { return name.starts_with('!'); }))
+        field.fail("name those who have the role; `!` cannot be used here");
+      return names;
+    };
+    body.fields({{"administrators", [&](In field) { policy_.administrators = users(field); }},
+                 {"operators", [&](In field) { policy_.operators = users(field); }}});
   }
 
   void read_window(In key, In body) {
@@ -165,9 +216,9 @@ class PolicyReader {
     body.fields({{"hosts", [&](In field) { group.hosts = name_list(field); }},
                  {"weight", [&](In field) { group.weight = field.positive(); }},
                  {"speed", [&](In field) { group.speed = field.positive(); }},
+                 {"sensors", [&](In field) { group.sensors = program_names(field); }},
                  {"donor", refuse_donor_key},
                  {"applications", refuse_donor_key}});
-    if (group.hosts.empty()) key.fail(R"(a group needs `hosts`, such as hosts: ["node*"])");
     for (std::string& pattern : group.hosts) pattern = lower_case(pattern);
     policy_.groups.push_back(std::move(group));
   }
@@ -178,6 +229,9 @@ class PolicyReader {
       key.fail(cited(name) + " is built in; choose another name");
     }
     SiteResource resource{.kind = {name, name, ValueType::count}};
+    const auto reported = std::ranges::find(policy_.resources, name, [](const auto& each) { return each.kind.name; });
+    const bool is_reported = reported != policy_.resources.end();
+    if (is_reported) resource = *reported;
     const auto amount = [&](In field) {
       return resource.kind.type == ValueType::memory ? field.bytes() : field.count();
     };
@@ -206,8 +260,9 @@ class PolicyReader {
         {"on_suspend",
          [&](In field) { resource.released_by_suspension = field.one_of({"keep", "release"}, "choice") == 1; }},
     });
-    if (kinds != 1) key.fail("a resource needs exactly one of `total`, `per_host` and `value`");
-    policy_.resources.push_back(std::move(resource));
+    if (kinds > 1 || (kinds == 0 && !is_reported))
+      key.fail("a resource needs exactly one of `total`, `per_host` and `value`");
+    (is_reported ? *reported : policy_.resources.emplace_back()) = std::move(resource);
   }
 
   void read_project(In key, In body) {
@@ -324,6 +379,7 @@ class PolicyReader {
             {"when_preempted",
              [&](In field) { queue.when_preempted = eviction(field, {"suspend", "requeue", "checkpoint"}); }},
             {"checkpoint", read_checkpoint},
+            {"load_thresholds", [&](In field) { queue.thresholds = thresholds(field); }},
         });
     body.fields(readers);
     if (!queue.window || !queue.closing_loses_work()) return;

@@ -17,7 +17,7 @@ Archive::Sequel no_such_version(std::uint32_t version) {
 void Administration::apply_policy(const std::shared_ptr<Client>& client, const std::string& key,
                                   const wire::ApplyPolicy& request) {
   // Before anything is parsed, since parsing loads plugins.
-  if (!client->caller.administrator) throw InputError("only an administrator may change the policy");
+  client->caller.require(Role::administrator, "change the policy");
   if (!request.roll_back()) {
     PolicyVersion version;
     version.set_text(request.text());
@@ -79,6 +79,24 @@ void Administration::expedite(const std::shared_ptr<Client>& client, const std::
                               const wire::Expedite& request) {
   if (answer_from_receipt(leader_, client, key)) return;
   answer(client, key, leader_.engine().expedite(client->caller, JobId{request.job()}, request.dry_run(), wall_clock()));
+}
+
+void Administration::manage_hosts(const std::shared_ptr<Client>& client, const std::string& key,
+                                  const ManageHosts& request, const std::string& own_host) {
+  if (answer_from_receipt(leader_, client, key)) return;
+  answer(client, key, leader_.engine().manage_hosts(client->caller, request, own_host, wall_clock()));
+}
+
+void Administration::book_maintenance(const std::shared_ptr<Client>& client, const std::string& key,
+                                      const Maintenance& outage) {
+  if (answer_from_receipt(leader_, client, key)) return;
+  answer(client, key, leader_.engine().book_maintenance(client->caller, outage, wall_clock()));
+}
+
+void Administration::cancel_maintenance(const std::shared_ptr<Client>& client, const std::string& key,
+                                        std::uint32_t id) {
+  if (answer_from_receipt(leader_, client, key)) return;
+  answer(client, key, leader_.engine().cancel_maintenance(client->caller, id, wall_clock()));
 }
 
 void Administration::answer(const std::shared_ptr<Client>& client, const std::string& key, Notes notes) {

@@ -7,7 +7,7 @@
 
 namespace nightjar {
 
-// Requests about the policy and its windows. They throw InputError.
+// Requests about the policy, its windows and the hosts. They throw InputError.
 class Administration {
  public:
   Administration(Leader& leader, Archive& archive) : leader_(leader), archive_(archive) {}
@@ -17,6 +17,10 @@ class Administration {
   void override_window(const std::shared_ptr<Client>& client, const std::string& key,
                        const wire::OverrideWindow& request);
   void expedite(const std::shared_ptr<Client>& client, const std::string& key, const wire::Expedite& request);
+  void manage_hosts(const std::shared_ptr<Client>& client, const std::string& key, const ManageHosts& request,
+                    const std::string& own_host);
+  void book_maintenance(const std::shared_ptr<Client>& client, const std::string& key, const Maintenance& outage);
+  void cancel_maintenance(const std::shared_ptr<Client>& client, const std::string& key, std::uint32_t id);
 
  private:
   void put_in_force(const std::shared_ptr<Client>& client, const std::string& key, PolicyVersion version, bool dry_run);

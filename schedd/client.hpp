@@ -5,19 +5,32 @@
 #include <string>
 
 #include "schedd/leader.hpp"
+#include "wire/certificates.hpp"
 #include "wire/client.pb.h"
 #include "wire/event_loop.hpp"
 
 namespace nightjar {
 
-// One connection to schedd's socket. Work in progress holds it weakly, and ends quietly once it has gone.
+// How a connection came, and what is vouched for on that way.
+struct Origin {
+  enum class Way : std::uint8_t { socket, relay, network };
+
+  Way way = Way::socket;
+  Identity claimed;        // By the kernel, or by the host that relays. Nobody, over the network itself.
+  bool owns_host = false;  // It is the account that runs the daemons there.
+  std::string host;
+  Membership::Role host_role = Membership::SCHEDULER;
+  std::optional<Certified> certified;
+};
+
+// One connection. Work in progress holds it weakly, and ends quietly once it has gone.
 struct Client {
   std::unique_ptr<Link> link;
+  Origin origin;
   Caller caller;
-  pid_t pid = 0;
   bool awaits_reply = false;
-  bool pauses_dispatch = false;
-  std::shared_ptr<void> watch;  // Ends with the client.
+  std::optional<HostId> paused_host;
+  std::shared_ptr<void> pending;  // A watch, a session or a deadline, which ends with the client.
 
   void reply(const wire::Reply& reply) {
     awaits_reply = false;
@@ -26,6 +39,7 @@ struct Client {
 };
 
 using ClientRef = std::weak_ptr<Client>;
+using DropClient = std::function<void(const Client&)>;
 
 inline void reply_to(const ClientRef& client, const wire::Reply& reply) {
   if (const auto present = client.lock()) present->reply(reply);

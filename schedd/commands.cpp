@@ -1,7 +1,5 @@
 #include "schedd/commands.hpp"
 
-#include <openssl/sha.h>
-
 #include "core/input_error.hpp"
 #include "core/text.hpp"
 #include "schedd/engine/admission.hpp"
@@ -13,12 +11,7 @@ namespace {
 constexpr std::size_t most_uncommitted_bytes = 64U << 20U;
 constexpr std::size_t longest_key = 64;
 
-Blob blob_of(std::string content) {
-  std::string hash(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(content.data()), content.size(),
-         reinterpret_cast<unsigned char*>(hash.data()));
-  return {std::move(hash), std::move(content)};
-}
+Blob blob_of(std::string content) { return {sha256(content), std::move(content)}; }
 
 FinishedJobs find_finished(History& history, UserId owner, const std::vector<std::string>& words) {
   std::map<std::string, std::optional<JobId>> ids;
@@ -56,7 +49,7 @@ void Commands::submit(const std::shared_ptr<Client>& client, const std::string& 
                         .script = blob_of(std::move(*request.mutable_script())),
                         .environment = blob_of(std::move(*request.mutable_environment())),
                         .must_be_runnable = request.must_be_runnable(),
-                        .may_outrank_others = client->caller.administrator};
+                        .may_outrank_others = client->caller.operates()};
   if (!request.dry_run()) return admit(client, key, std::move(submission));
 
   JobDetail& detail = *reply.mutable_descriptions()->add_jobs();

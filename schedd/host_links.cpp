@@ -2,28 +2,222 @@
 
 #include <algorithm>
 
-#include "core/input_error.hpp"
-#include "core/text.hpp"
+#include "schedd/enrolment.hpp"
+#include "schedd/host_input.hpp"
 #include "wire/daemon.hpp"
 
 namespace nightjar {
 namespace {
 
-bool is_plain_name(const std::string& name) {
-  return !name.empty() && name.size() <= 255 &&
-         std::ranges::all_of(name, [](char each) { return each > ' ' && each < 127; });
+Credential credential_of(const Origin& origin) {
+  const Certified& certified = origin.certified.value();
+  return {certified.name,
+          certified.kind == Certified::Kind::scheduler_host ? Membership::SCHEDULER : Membership::MEMBER,
+          certified.public_key.empty() ? "" : sha256(certified.public_key), origin.way == Origin::Way::socket};
 }
 
-void send_orders(Link& link, const HostOrders& orders, std::uint64_t epoch) {
-  wire::Orders message;
-  const auto send = [&] {
-    message.set_epoch(epoch);
-    link.send(message);
-    message.Clear();
+}  // namespace
+
+wire::Orders rejection_for(const InputError& error) {
+  wire::Orders orders;
+  orders.mutable_rejection()->set_message(error.what());
+  if (dynamic_cast<const Revoked*>(&error) != nullptr) orders.mutable_rejection()->set_kind(wire::Rejection::REVOKED);
+  if (dynamic_cast<const NameInUse*>(&error) != nullptr)
+    orders.mutable_rejection()->set_kind(wire::Rejection::NAME_TAKEN);
+  return orders;
+}
+
+HostLinks::HostLinks(EventLoop& loop, Leader& leader, DropClient drop, OnRelayed on_relayed)
+    : loop_(loop),
+      leader_(leader),
+      drop_(std::move(drop)),
+      on_relayed_(std::move(on_relayed)),
+      vigil_(loop, leader, [this](HostId host) { this->drop(host); }) {}
+
+void HostLinks::check_hello(const Client& client, const Credential& credential, const HostFacts& facts) {
+  const State& state = leader_.state();
+  if (facts.name() != credential.name)
+    throw InputError(formatted("this certificate is for the name {}, not {}", credential.name, cited(facts.name())));
+  check_facts(facts);
+  check_credential(state, credential);
+  if (const Time expires = client.origin.certified->expires; !credential.is_local && expires < wall_clock()) {
+    throw InputError(formatted("the certificate of {} expired on {}; run `nightjar join` there with a new token",
+                               credential.name, state.policy->time_text(expires)));
+  }
+  const auto known = state.hosts_by_name.find(credential.name);
+  if (known == state.hosts_by_name.end() || !state.host(known->second).connected) return;
+  // Two copies of one machine's disk would otherwise take turns, and each be given the other's tasks.
+  if (state.host(known->second).profile.facts.incarnation() != facts.incarnation())
+    throw InputError(formatted("another host is connected as {}, or was until moments ago", credential.name));
+  drop(known->second);
+}
+
+void HostLinks::greet(const std::shared_ptr<Client>& client, wire::HostHello& hello) {
+  if (!client->origin.certified) throw InputError("only a host that has joined may run an execution daemon");
+  const Credential credential = credential_of(client->origin);
+  HostFacts& facts = *hello.mutable_facts();
+  check_hello(*client, credential, facts);
+  if (credential.role != Membership::SCHEDULER) facts.clear_scheduler_addresses();
+  for (AttemptReport& report : *hello.mutable_attempts()) make_safe(report);
+  make_safe(*hello.mutable_load());
+
+  Engine& engine = leader_.engine();
+  const HostId host =
+      engine.host_connected(facts, {hello.attempts().begin(), hello.attempts().end()}, wall_clock(), credential);
+  engine.note_load(host, hello.load());
+  const auto carry = [this, host](wire::Carried piece) {
+    wire::Orders orders;
+    *orders.mutable_carried() = std::move(piece);
+    send(host, orders);
   };
+  const auto accept = [this, credential](const wire::Opening& opening, std::unique_ptr<Link> link) {
+    Origin origin{Origin::Way::relay, opening.caller(), opening.owns_host(), credential.name, credential.role};
+    make_safe(origin.claimed);
+    on_relayed_(std::move(link), std::move(origin));
+  };
+  links_[host] = {client, leader_.state().effects.batch, hello.pid(),
+                  std::make_unique<Streams>(loop_, Streams::Side::scheduler, carry, accept)};
+  hosts_[client.get()] = host;
+  unwelcomed_[host] = grant(host, hello.beat());
+  vigil_.heard(host);
+  client->pending.reset();
+  client->link->limit_frames(max_frame_bytes);
+  client->link->set_handlers(
+      {[this, host](std::string_view frame) { take_reports(host, frame); }, [this, host] { drop(host); }});
+  log_info(formatted("{} connected, with {}", facts.name(), counted(facts.slots(), "slot")));
+}
+
+void HostLinks::take_reports(HostId host, std::string_view frame) {
+  wire::Reports reports;
+  if (!parse(frame, reports)) return drop(host);
+  vigil_.heard(host);
+  if (reports.has_load()) {
+    make_safe(*reports.mutable_load());
+    leader_.engine().note_load(host, reports.load());
+  }
+  for (const LiveUsage& usage : reports.usage()) leader_.engine().note_usage(host, usage);
+  const Time now = wall_clock();
+  for (AttemptReport& report : *reports.mutable_attempts()) {
+    make_safe(report);
+    leader_.engine().host_reported(host, report, now);
+  }
+  if (reports.has_beat()) answer_beat(host, reports.beat());
+  if (reports.has_carried()) links_.at(host).streams->receive(reports.carried());
+}
+
+wire::Beat HostLinks::grant(HostId host, wire::Beat beat) {
+  const auto held = beat.has_lease_us()
+                        ? std::optional(Duration{std::clamp<std::int64_t>(beat.lease_us(), 0, INT64_MAX / 4)})
+                        : std::nullopt;
+  beat.set_lease_us(leader_.engine().renew_lease(host, held).count());
+  return beat;
+}
+
+// A leader that has been deposed must not go on extending leases while its successor waits them out.
+void HostLinks::answer_beat(HostId host, wire::Beat beat) {
+  leader_.after_confirmation([this, host, weak = links_.at(host).client, granted = grant(host, std::move(beat))] {
+    const auto client = weak.lock();
+    if (!client) return;
+    wire::Orders orders;
+    *orders.mutable_beat() = granted;
+    renew_certificate(*client, orders);
+    send(host, orders);
+  });
+}
+
+void HostLinks::renew_certificate(Client& client, wire::Orders& orders) const {
+  const State& state = leader_.state();
+  if (state.authority)
+    renew_if_due(*state.authority, state.policy->certificate_lifetime, *client.origin.certified, orders);
+}
+
+void HostLinks::drop(HostId host) {
+  if (const auto link = links_.find(host); link != links_.end()) drop_(*link->second.client.lock());
+}
+
+void HostLinks::closed(const Client& client) {
+  const auto entry = hosts_.extract(&client);
+  if (!entry) return;
+  links_.erase(entry.mapped());
+  unwelcomed_.erase(entry.mapped());
+  leader_.engine().host_disconnected(entry.mapped(), wall_clock());
+  log_warning(leader_.state().host(entry.mapped()).name() + " disconnected");
+}
+
+void HostLinks::forget_all() {
+  links_.clear();
+  hosts_.clear();
+  unwelcomed_.clear();
+  pace_.reset();
+  vigil_.end();
+}
+
+void HostLinks::on_committed(const Effects& effects) {
+  const State& state = leader_.state();
+  for (const auto& [name, membership] : effects.changes.memberships) {
+    const HostId host = state.hosts_by_name.at(name);
+    if (!state.host(host).membership.removed()) continue;
+    wire::Orders orders = rejection_for(Revoked(formatted("the host {} has been removed from the cluster", name)));
+    send(host, orders);
+    drop(host);
+  }
+  review_terms(effects.changes);
+  // Its lease comes before any order to start.
+  std::erase_if(unwelcomed_, [&](const auto& entry) {
+    const HostLink& link = links_.at(entry.first);
+    if (effects.batch < link.first_batch) return false;
+    wire::Orders welcome;
+    *welcome.mutable_beat() = entry.second;
+    add_terms(entry.first, welcome);
+    renew_certificate(*link.client.lock(), welcome);
+    send(entry.first, welcome);
+    return true;
+  });
+  for (const auto& [host, orders] : effects.orders) {
+    if (const auto link = links_.find(host); link != links_.end() && effects.batch >= link->second.first_batch)
+      send(host, orders);
+  }
+}
+
+void HostLinks::review_terms(const Changes& changes) {
+  if (pace_ && changes.policies.empty() && changes.hosts.empty()) return;
+  const wire::Terms pace = Vigil::pace_for(leader_.state());
+  const bool has_new_pace = !pace_ || pace_->SerializeAsString() != pace.SerializeAsString();
+  if (has_new_pace) vigil_.keep_pace(pace_.emplace(pace));
+  const auto schedulers = leader_.directory().schedulers;
+  if (std::exchange(schedulers_, schedulers) == schedulers && !has_new_pace && changes.policies.empty()) return;
+  for (const auto& [host, link] : links_) {
+    if (unwelcomed_.contains(host)) continue;
+    wire::Orders orders;
+    add_terms(host, orders);
+    send(host, orders);
+  }
+}
+
+void HostLinks::add_terms(HostId host, wire::Orders& orders) const {
+  const Policy& policy = *leader_.state().policy;
+  wire::Terms& terms = *orders.mutable_terms() = pace_.value();
+  terms.set_load_interval_us(policy.load_interval.count());
+  terms.mutable_sensors()->Assign(policy.sensors.begin(), policy.sensors.end());
+  for (GroupIndex index = 0; index < policy.groups.size(); ++index) {
+    const auto& sensors = policy.groups[index].sensors;
+    if (leader_.state().host(host).profile.groups[index]) terms.mutable_sensors()->Add(sensors.begin(), sensors.end());
+  }
+  orders.mutable_papers()->mutable_schedulers()->Assign(schedulers_.begin(), schedulers_.end());
+}
+
+void HostLinks::send(HostId host, wire::Orders& orders) {
+  const auto link = links_.find(host);
+  orders.set_epoch(leader_.epoch());
+  if (link != links_.end()) link->second.client.lock()->link->send(orders);
+  orders.Clear();
+}
+
+void HostLinks::send(HostId host, const HostOrders& orders) {
+  wire::Orders message;
   for (const AttemptKey& key : orders.recorded) *message.add_recorded() = id_of(key);
   for (const LiveAttempt& attempt : orders.starts) {
-    if (message.starts_size() > 0 && message.starts(0).id().job() != attempt.id().job()) send();
+    if (message.starts_size() > 0 && message.starts(0).id().job() != attempt.id().job()) send(host, message);
     if (!message.has_job()) {
       const JobPayload& job = orders.jobs.at(JobId{attempt.id().job()});
       message.mutable_job()->set_record(job.record);
@@ -33,69 +227,18 @@ void send_orders(Link& link, const HostOrders& orders, std::uint64_t epoch) {
     *message.add_starts() = attempt;
   }
   message.mutable_steers()->Assign(orders.steers.begin(), orders.steers.end());
-  send();
+  if (orders.probe) *message.mutable_probe() = *orders.probe;
+  send(host, message);
 }
 
-}  // namespace
-
-std::shared_ptr<Client> HostLinks::greet(const std::shared_ptr<Client>& client, const wire::HostHello& hello) {
-  if (!client->caller.administrator) throw InputError("only an administrator may run an execution daemon");
-  const HostFacts& facts = hello.facts();
-  if (!is_plain_name(facts.name()) || !is_plain_name(facts.arch()))
-    throw InputError("a host's name must be plain ASCII");
-  const HostId host =
-      leader_.engine().host_connected(facts, {hello.attempts().begin(), hello.attempts().end()}, wall_clock());
-  auto previous = links_[host].client.lock();
-  hosts_.erase(previous.get());
-  links_[host] = {client, leader_.state().effects.batch, hello.load()};
-  hosts_[client.get()] = host;
-  log_info(formatted("{} connected, with {}", facts.name(), counted(facts.slots(), "slot")));
-  return previous;
-}
-
-std::optional<HostId> HostLinks::host_on(const Client& client) const {
-  const auto found = hosts_.find(&client);
-  return found == hosts_.end() ? std::nullopt : std::optional(found->second);
-}
-
-void HostLinks::take_reports(HostId host, const wire::Reports& reports) {
-  if (reports.has_load()) links_.at(host).load = reports.load();
-  for (const LiveUsage& usage : reports.usage()) leader_.engine().note_usage(host, usage);
-  const Time now = wall_clock();
-  for (const AttemptReport& report : reports.attempts()) leader_.engine().host_reported(host, report, now);
-}
-
-void HostLinks::closed(const Client& client) {
-  const auto host = host_on(client);
-  if (!host) return;
-  hosts_.erase(&client);
-  links_.erase(*host);
-  leader_.engine().host_disconnected(*host, wall_clock());
-  log_warning(leader_.state().host(*host).name() + " disconnected");
-}
-
-void HostLinks::forget_all() {
-  links_.clear();
-  hosts_.clear();
-}
-
-void HostLinks::on_committed(const Effects& effects) {
-  for (const auto& [host, orders] : effects.orders) {
-    const auto link = links_.find(host);
-    if (link == links_.end() || effects.batch < link->second.first_batch) continue;
-    if (const auto client = link->second.client.lock()) send_orders(*client->link, orders, leader_.epoch());
-  }
-}
-
-std::optional<HostLoad> HostLinks::load_of(HostId host) const {
+std::unique_ptr<Link> HostLinks::open_stream(HostId host, wire::Opening opening) {
   const auto link = links_.find(host);
-  return link == links_.end() ? std::nullopt : std::optional(link->second.load);
+  return link == links_.end() || unwelcomed_.contains(host) ? nullptr : link->second.streams->open(std::move(opening));
 }
 
-pid_t HostLinks::pid_of(HostId host) const {
+std::uint32_t HostLinks::pid_of(HostId host) const {
   const auto link = links_.find(host);
-  const auto client = link == links_.end() ? nullptr : link->second.client.lock();
-  return client ? client->pid : 0;
+  return link == links_.end() || unwelcomed_.contains(host) ? 0 : link->second.pid;
 }
 
 }  // namespace nightjar

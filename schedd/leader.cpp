@@ -12,23 +12,62 @@ namespace nightjar {
 
 using namespace std::chrono_literals;
 
-Leader::Leader(EventLoop& loop, std::string database, PluginFinder plugins, Listener listener)
+namespace {
+
+constexpr Duration between_ticks = 5s;
+// The lock is kept from the writer's thread, so that a long pass cannot lose it. A hung one should.
+constexpr Duration longest_pass = 2min;
+constexpr int heartbeats_to_lose_lock = 3;
+
+Duration heartbeat_interval(const Leader::Setup& setup) { return setup.is_shared ? 1s : 5s; }
+
+std::string words_of(const std::exception& error) { return join(split_words(error.what()), " "); }
+
+}  // namespace
+
+Leader::Leader(EventLoop& loop, Setup setup, Listener listener)
     : loop_(loop),
-      database_(std::move(database)),
-      plugins_(std::move(plugins)),
+      setup_(std::move(setup)),
       listener_(std::move(listener)),
       alarm_(loop.timer([this] {
         alarm_at_ = never;
         flush_soon();
       })),
-      retry_(loop.timer([this] { lead(); })),
-      heartbeat_(loop.timer([this] {
-        with_store([](auto& store) { store->commit({}); }, [this] { heartbeat_->set(Store::heartbeat_interval); });
+      retry_(loop.timer([this] { try_to_lead(); })),
+      tick_(loop.timer([this] {
+        last_tick_ = since_boot();
+        tick_->set(between_ticks);
         // Deadlines are on the wall clock, which may have been set or have run on during a suspension.
         alarm_at_ = never;
-        set_alarm();
-      })) {
-  lead();
+        if (engine_) set_alarm();
+      })),
+      heartbeat_(writer_.loop().timer([this] { keep_lock(); })) {
+  tick_->set({});
+  writer_.loop().post([this] { keep_lock(); });
+  try_to_lead();
+}
+
+Leader::~Leader() { writer_.stop(); }
+
+void Leader::keep_lock() {
+  heartbeat_->set(heartbeat_interval(setup_));
+  if (!store_ || store_->epoch() == 0 || since_boot() > last_tick_.load() + longest_pass) return;
+  try {
+    store_->commit({});
+  } catch (const std::exception& error) {
+    store_.reset();
+    loop_.post([this, reason = words_of(error)] { lose(reason); });
+  }
+}
+
+Directory Leader::directory() const {
+  if (!engine_) return directory_;
+  Directory known{state().authority};
+  for (const Host& host : state().hosts) {
+    const auto& addresses = host.profile.facts.scheduler_addresses();
+    known.schedulers.insert(known.schedulers.end(), addresses.begin(), addresses.end());
+  }
+  return known;
 }
 
 std::optional<std::string> Leader::outage() const { return engine_ ? std::nullopt : std::optional(outage_); }
@@ -45,29 +84,52 @@ void Leader::after_commit(std::function<void()> action) {
   flush_soon();
 }
 
+void Leader::after_confirmation(std::function<void()> action) {
+  confirmation_wanted_ = true;
+  after_commit(std::move(action));
+}
+
 void Leader::read_durability(std::function<void(const DurabilitySettings&)> then) {
   const auto settings = std::make_shared<DurabilitySettings>();
   with_store([settings](auto& store) { *settings = store->durability(); },
              [settings, then = std::move(then)] { then(*settings); });
 }
 
-void Leader::lead() {
-  const auto loaded = std::make_shared<std::pair<std::uint64_t, Snapshot>>();
+void Leader::try_to_lead() {
+  const auto then = std::make_shared<std::function<void()>>();
   with_store(
-      [this, loaded](auto& store) {
-        store = std::make_unique<Store>(database_);
-        *loaded = {store->epoch(), store->load()};
+      [this, then](std::unique_ptr<Store>& store) {
+        if (!store)
+          store = std::make_unique<Store>(setup_.database, heartbeats_to_lose_lock * heartbeat_interval(setup_));
+        if (store->try_to_lead()) {
+          *then = [this, epoch = store->epoch(), snapshot = store->load()]() mutable {
+            lead(epoch, std::move(snapshot));
+          };
+          return;
+        }
+        *then = [this, found = store->directory()] {
+          directory_ = found;
+          try_again("this scheduler stands by, since another leads");
+        };
       },
-      [this, loaded] {
-        epoch_ = loaded->first;
-        Policy policy = stored_policy(loaded->second.policy);
-        engine_.emplace(std::move(loaded->second), std::move(policy), wall_clock());
-        log_info(formatted("leading in epoch {}, with {} and {}", epoch_, counted(state().jobs.size(), "job"),
-                           counted(state().attempts.size(), "running task")));
-        outage_.clear();
-        heartbeat_->set(Store::heartbeat_interval);
-        flush_soon();
-      });
+      [then] { (*then)(); });
+}
+
+void Leader::lead(std::uint64_t epoch, Snapshot snapshot) {
+  epoch_ = epoch;
+  Policy policy = stored_policy(snapshot.policy);
+  engine_.emplace(std::move(snapshot), std::move(policy), wall_clock());
+  log_info(formatted("leading in epoch {}, with {} and {}", epoch_, counted(state().jobs.size(), "job"),
+                     counted(state().attempts.size(), "running task")));
+  outage_.clear();
+  listener_.on_leading();
+  flush_soon();
+}
+
+void Leader::try_again(const std::string& outage) {
+  if (std::exchange(outage_, outage) != outage) log_warning(outage_);
+  retry_delay_ = std::clamp<Duration>(retry_delay_ * 3 / 2, 5ms, 200ms);
+  retry_->set(retry_delay_);
 }
 
 Policy Leader::stored_policy(const PolicyVersion& version) const {
@@ -76,7 +138,7 @@ Policy Leader::stored_policy(const PolicyVersion& version) const {
       version.text(), formatted("policy version {}", version.version()), [this](const std::string& name) {
         std::string trouble = "it is missing";
         try {
-          if (const auto plugin = plugins_(name)) return plugin;
+          if (const auto plugin = setup_.plugins(name)) return plugin;
         } catch (const InputError& error) {
           trouble = error.what();
         }
@@ -96,7 +158,7 @@ void Leader::flush() {
   const auto effects = std::make_shared<Effects>(engine_->take_effects(wall_clock()));
   auto actions = std::exchange(waiting_, {});
   set_alarm();
-  if (effects->changes.empty()) return finish(*effects, actions);
+  if (!std::exchange(confirmation_wanted_, false) && effects->changes.empty()) return finish(*effects, actions);
   committing_ = true;
   with_store([effects](auto& store) { store->commit(effects->changes); },
              [this, effects, actions = std::move(actions)] {
@@ -123,7 +185,7 @@ void Leader::with_store(std::function<void(std::unique_ptr<Store>&)> work, std::
     } catch (const std::exception& error) {
       store_.reset();
       const bool disk_full = dynamic_cast<const DiskFull*>(&error) != nullptr;
-      then = [this, disk_full, reason = join(split_words(error.what()), " ")] {
+      then = [this, disk_full, reason = words_of(error)] {
         if (disk_full) disk_full_at_ = since_boot();
         lose(reason);
       };
@@ -135,19 +197,13 @@ void Leader::with_store(std::function<void(std::unique_ptr<Store>&)> work, std::
 }
 
 void Leader::lose(const std::string& reason) {
-  if (const std::string outage = "the database is unavailable: " + reason; outage != outage_) {
-    outage_ = outage;
-    log_warning(outage_);
-  }
   ++term_;
   waiting_.clear();
   flush_wanted_ = false;
   committing_ = false;
-  heartbeat_->cancel();
   if (engine_) listener_.on_lost();
   engine_.reset();
-  retry_delay_ = std::clamp<Duration>(retry_delay_ * 3 / 2, 5ms, 250ms);
-  retry_->set(retry_delay_);
+  try_again("the database is unavailable: " + reason);
 }
 
 void Leader::set_alarm() {

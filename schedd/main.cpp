@@ -11,15 +11,20 @@ int main(int argc, char** argv) {
   return daemon_main(argc, argv, "schedd", [](const ClusterFolder& folder) {
     // Everything in the cluster's folder is opened first, so that the service account need not be able to write there.
     const UserId owner{geteuid()};
-    const DatabaseAddress database(folder, load_settings(folder));
-    Fd listener = listen_at(folder.socket(), 0666);
+    const Settings settings = load_settings(folder);
+    const DatabaseAddress database(folder, settings);
+    Server::Setup setup{listen_at(folder.socket(), 0666),
+                        listen_on(Address::parse(settings.listen)),
+                        settings.host,
+                        owner,
+                        {database.text(), !settings.database.empty(), plugins_in(folder.plugins(), raw(owner))}};
     if (owner == UserId{0}) {
       const auto account = find_account(service_account);
       if (!account) throw std::runtime_error("the service account is missing; `nightjar up` creates it");
       become(*account);
     }
     EventLoop loop;
-    const Server server(loop, std::move(listener), database.text(), plugins_in(folder.plugins(), raw(owner)), owner);
+    const Server server(loop, std::move(setup));
     loop.run();
   });
 }

@@ -5,6 +5,7 @@
 #include "core/input_error.hpp"
 #include "core/selector.hpp"
 #include "core/text.hpp"
+#include "schedd/engine/cluster_view.hpp"
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/views.hpp"
 
@@ -49,7 +50,7 @@ void Queries::describe(const std::shared_ptr<Client>& client, const wire::Descri
   check_selectors(request.jobs());
   if (request.finished_too()) {
     if (request.jobs_size() != 1) throw InputError("finished jobs are described one at a time");
-    return describe_any(client, request.jobs(0));
+    return describe_any(client, request.jobs(0), request.with_peak());
   }
   const State& state = leader_.state();
   std::set<JobId> ids;
@@ -66,7 +67,7 @@ void Queries::describe(const std::shared_ptr<Client>& client, const wire::Descri
   reply_after_commit(leader_, client, std::move(reply));
 }
 
-void Queries::describe_any(const std::shared_ptr<Client>& client, const JobSelector& selector) {
+void Queries::describe_any(const std::shared_ptr<Client>& client, const JobSelector& selector, bool with_peak) {
   const State& state = leader_.state();
   auto ids = select_jobs(state, selector);
   if (!selector.name().empty()) {
@@ -78,17 +79,42 @@ void Queries::describe_any(const std::shared_ptr<Client>& client, const JobSelec
     JobDetail& detail = *reply.mutable_descriptions()->add_jobs() = describe_job(state, client->caller, job);
     if (detail.has_refusal())
       detail.set_expected_start_us(micros(expected_start(state, job, detail.refusal()).value_or(Time{})));
-    return reply_after_commit(leader_, client, std::move(reply));
+    if (!with_peak) return reply_after_commit(leader_, client, std::move(reply));
+    return archive_.query(client, [reply, id = job.id](History& history) mutable {
+      *reply.mutable_descriptions()->mutable_jobs(0)->mutable_peak() = history.peak_use(id);
+      return sending(std::move(reply));
+    });
   }
-  archive_.query(client, [caller = client->caller, selector](History& history) {
+  archive_.query(client, [caller = client->caller, selector, with_peak](History& history) {
     wire::Reply reply;
     wire::Descriptions& found = *reply.mutable_descriptions();
     const auto id =
         selector.name().empty() ? JobId{selector.id()} : history.newest_finished(caller.user(), selector.name());
     for (JobSummary& result : history.results({id.value_or(JobId{})})) {
       JobDetail& detail = *found.add_jobs() = visible_part(caller, history.records({JobId{result.id()}}).at(0));
+      if (with_peak) *detail.mutable_peak() = history.peak_use(JobId{result.id()});
       *detail.mutable_summary() = std::move(result);
     }
+    return sending(std::move(reply));
+  });
+}
+
+void Queries::inspect(const std::shared_ptr<Client>& client, const Inspect& request, const std::string& owner) {
+  wire::Reply reply;
+  (*reply.mutable_view() = view_cluster(leader_.state(), request, owner)).set_caller(client->caller.identity.name());
+  reply_after_commit(leader_, client, std::move(reply));
+}
+
+void Queries::host_history(const std::shared_ptr<Client>& client, const std::string& hosts) {
+  std::vector<std::string> names;
+  for (const Host& host : leader_.state().hosts) {
+    if (names_host(*leader_.state().policy, hosts, host.profile)) names.push_back(host.name());
+  }
+  if (names.empty()) throw InputError(formatted("no host has ever matched {}", cited(hosts)));
+  archive_.query(client, [names](History& history) {
+    wire::Reply reply;
+    const auto events = history.host_events(names);
+    reply.mutable_host_events()->mutable_events()->Assign(events.begin(), events.end());
     return sending(std::move(reply));
   });
 }

@@ -14,10 +14,12 @@ class Queries {
   void list(const std::shared_ptr<Client>& client, const List& request);
   void describe(const std::shared_ptr<Client>& client, const wire::Describe& request);
   void accounting(const std::shared_ptr<Client>& client, const wire::Accounting& request);
+  void inspect(const std::shared_ptr<Client>& client, const Inspect& request, const std::string& owner);
+  void host_history(const std::shared_ptr<Client>& client, const std::string& hosts);
 
  private:
   void list_finished(const std::shared_ptr<Client>& client, const List& request);
-  void describe_any(const std::shared_ptr<Client>& client, const JobSelector& selector);
+  void describe_any(const std::shared_ptr<Client>& client, const JobSelector& selector, bool with_peak);
 
   Leader& leader_;
   Archive& archive_;

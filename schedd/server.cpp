@@ -1,8 +1,9 @@
 #include "schedd/server.hpp"
 
-#include "core/input_error.hpp"
-#include "core/text.hpp"
-#include "schedd/engine/cluster_view.hpp"
+#include "schedd/enrolment.hpp"
+#include "schedd/sessions.hpp"
+#include "schedd/status.hpp"
+#include "wire/daemon.hpp"
 #include "wire/unix_socket.hpp"
 
 namespace nightjar {
@@ -10,172 +11,169 @@ namespace {
 
 // Each `qsub -sync y` holds one. The bound keeps one user from taking all of schedd's descriptors.
 constexpr std::size_t most_connections_per_user = 10'000;
+constexpr std::size_t most_bytes_from_a_stranger = 16U << 10U;
+constexpr Duration time_to_say_hello = std::chrono::seconds(30);
 
 }  // namespace
 
-Server::Server(EventLoop& loop, Fd listener, const std::string& database, PluginFinder plugins, UserId owner)
+Server::Server(EventLoop& loop, Setup setup)
     : loop_(loop),
-      owner_(owner),
-      leader_(loop, database, std::move(plugins),
-              {.on_committed =
-                   [this](const Effects& effects) {
-                     hosts_.on_committed(effects);
-                     watches_.on_committed(effects);
-                     for (const Mail& mail : effects.mail) mailer_.send(mail);
+      host_(std::move(setup.host)),
+      owner_(setup.owner),
+      leader_(loop, setup.leader,
+              {.on_leading =
+                   [this, is_shared = setup.leader.is_shared] {
+                     if (is_shared) ensure_authority(leader_);
                    },
+               .on_committed = std::bind_front(&Server::on_committed, this),
                .on_lost = [this] { drop_all(); }}),
-      archive_(loop, leader_, database) {
-  loop.accept(std::move(listener), [this](Fd socket) { accept(std::move(socket)); });
+      archive_(loop, leader_, setup.leader.database),
+      hosts_(loop, leader_, drop_,
+             [this](std::unique_ptr<Link> link, Origin origin) { admit(std::move(link), std::move(origin)); }),
+      gateway_(loop, leader_, std::move(setup.network), std::bind_front(&Server::accept_remote, this)) {
+  loop.accept(std::move(setup.socket), std::bind_front(&Server::accept_local, this));
 }
 
-void Server::accept(Fd socket) {
-  Peer peer = peer_of(socket.get());
-  const auto client = std::make_shared<Client>();
-  client->pid = peer.pid;
-  client->caller.identity = std::move(peer.identity);
-  client->caller.administrator = client->caller.user() == owner_;
+void Server::accept_local(Fd socket) {
+  Origin origin{Origin::Way::socket, peer_of(socket.get()).identity};
+  origin.owns_host = UserId{origin.claimed.uid()} == owner_;
+  origin.host = host_;
+  admit(loop_.link(std::move(socket)), std::move(origin));
+}
+
+void Server::accept_remote(std::unique_ptr<Link> link, std::optional<Certified> certified,
+                           std::shared_ptr<void> place) {
+  if (!certified) link->limit_frames(most_bytes_from_a_stranger);
+  const auto client = admit(std::move(link), {.way = Origin::Way::network, .certified = std::move(certified)});
+  const std::shared_ptr deadline =
+      loop_.timer([this, weak = ClientRef(client), kept = std::move(place)] { drop(*weak.lock()); });
+  deadline->set(time_to_say_hello);
+  client->pending = deadline;
+}
+
+std::shared_ptr<Client> Server::admit(std::unique_ptr<Link> link, Origin origin) {
+  const auto client = std::make_shared<Client>(Client{std::move(link), std::move(origin)});
   const ClientRef weak = client;
-  client->link = loop_.link(std::move(socket), {[this, weak](std::string_view frame) { on_frame(weak.lock(), frame); },
-                                                [this, weak] { drop(*weak.lock()); }});
-  if (connections_of_[client->caller.user()] >= most_connections_per_user) {
-    return client->reply(passing_failure(formatted("you have {} commands open already", most_connections_per_user)));
+  client->link->set_handlers(
+      {[this, weak](std::string_view frame) { on_frame(weak.lock(), frame); }, [this, weak] { drop(*weak.lock()); }});
+  if (client->origin.way != Origin::Way::network) {
+    std::size_t& open = connections_of_[client->origin.claimed.uid()];
+    if (open >= most_connections_per_user) {
+      client->reply(passing_failure(formatted("you have {} commands open already", open)));
+      return nullptr;
+    }
+    ++open;
   }
-  ++connections_of_[client->caller.user()];
-  clients_.emplace(client.get(), client);
+  return clients_[client.get()] = client;
 }
 
 void Server::on_frame(const std::shared_ptr<Client>& client, std::string_view frame) {
-  if (const auto host = hosts_.host_on(*client)) {
-    wire::Reports reports;
-    return parse(frame, reports) ? hosts_.take_reports(*host, reports) : drop(*client);
-  }
   // One request at a time, and only from a client that reads its replies: that bounds what a connection can cost.
   wire::Request request;
   if (client->awaits_reply || client->link->unsent_bytes() > max_frame_bytes || !parse(frame, request)) {
     return drop(*client);
   }
-  if (const auto outage = leader_.outage()) {
-    return request.has_hello() ? drop(*client) : client->reply(passing_failure(*outage));
-  }
+  if (request.has_knock() || request.has_hello()) return handle_host(client, request);
+  if (const auto outage = leader_.outage()) return client->reply(passing_failure(*outage));
   client->awaits_reply = true;
   try {
-    handle(client, request);
+    if (client->origin.way != Origin::Way::network) return handle(client, request);
+    if (!request.has_enrol()) throw InputError("commands must come through a host's own socket");
+    enrol(leader_, client, request.enrol());
   } catch (const InputError& error) {
-    request.has_hello() ? drop(*client) : client->reply(refusal(error.what(), error.subject()));
+    client->reply(refusal(error.what(), error.subject()));
+    if (client->origin.way == Origin::Way::network) drop(*client);
+  }
+}
+
+void Server::handle_host(const std::shared_ptr<Client>& client, wire::Request& request) {
+  try {
+    if (request.has_knock()) return answer_knock(leader_, *client, request.knock());
+    if (const auto outage = leader_.outage()) throw InputError(*outage);
+    hosts_.greet(client, *request.mutable_hello());
+  } catch (const InputError& error) {
+    client->link->send(rejection_for(error));
+    drop(*client);
   }
 }
 
 void Server::handle(const std::shared_ptr<Client>& client, wire::Request& request) {
-  if (owner_ != UserId{0} && !client->caller.administrator) {
-    throw InputError("this cluster was started without root, so it serves only its owner");
-  }
-  if (!request.key().empty()) name_caller(client->caller.identity);
+  const State& state = leader_.state();
+  // Its streams outlast a host's removal by one commit.
+  if (client->origin.way == Origin::Way::relay &&
+      state.host(state.hosts_by_name.at(client->origin.host)).membership.removed())
+    throw InputError("this host has been removed from the cluster");
+  callers_.identify(*client, request, *state.policy);
+  const std::string& key = request.key();
   switch (request.kind_case()) {
     case wire::Request::kSubmit:
-      return commands_.submit(client, request.key(), std::move(*request.mutable_submit()));
+      return commands_.submit(client, key, std::move(*request.mutable_submit()));
     case wire::Request::kControl:
-      return commands_.control(client, request.key(), request.control());
+      return commands_.control(client, key, request.control());
     case wire::Request::kAlter:
-      return commands_.alter(client, request.key(), std::move(*request.mutable_alter()));
+      return commands_.alter(client, key, std::move(*request.mutable_alter()));
     case wire::Request::kSwitchQueues:
-      return commands_.switch_queues(client, request.key(), request.switch_queues());
-    case wire::Request::kInspect:
-      return inspect(client, request.inspect());
+      return commands_.switch_queues(client, key, request.switch_queues());
     case wire::Request::kApplyPolicy:
-      return administration_.apply_policy(client, request.key(), request.apply_policy());
+      return administration_.apply_policy(client, key, request.apply_policy());
     case wire::Request::kShowPolicy:
       return administration_.show_policy(client, request.show_policy());
     case wire::Request::kOverrideWindow:
-      return administration_.override_window(client, request.key(), request.override_window());
+      return administration_.override_window(client, key, request.override_window());
     case wire::Request::kExpedite:
-      return administration_.expedite(client, request.key(), request.expedite());
+      return administration_.expedite(client, key, request.expedite());
+    case wire::Request::kManageHosts:
+      return administration_.manage_hosts(client, key, request.manage_hosts(), host_);
+    case wire::Request::kBookMaintenance:
+      return administration_.book_maintenance(client, key, request.book_maintenance());
+    case wire::Request::kCancelMaintenance:
+      return administration_.cancel_maintenance(client, key, request.cancel_maintenance());
+    case wire::Request::kInvite:
+      return invite(leader_, client, key, request.invite());
+    case wire::Request::kInspect:
+      return queries_.inspect(client, request.inspect(), callers_.owner_name());
     case wire::Request::kList:
       return queries_.list(client, request.list());
     case wire::Request::kDescribe:
       return queries_.describe(client, request.describe());
     case wire::Request::kAccounting:
       return queries_.accounting(client, request.accounting());
+    case wire::Request::kHostHistory:
+      return queries_.host_history(client, request.host_history());
     case wire::Request::kWatch:
       return watches_.add(client, request.watch());
-    case wire::Request::kStatus:
-      return status(client);
+    case wire::Request::kAttach:
+      return attach_session(leader_, hosts_, drop_, client, request.attach());
     case wire::Request::kPause:
-      return pause(client);
-    case wire::Request::kHello:
-      if (const auto previous = hosts_.greet(client, request.hello())) drop(*previous);
-      return;
+      pause(client);
+      [[fallthrough]];
+    case wire::Request::kStatus:
+      return answer_status(leader_, hosts_, host_, client);
     default:
       throw InputError("the running scheduler is older than this command; restart the cluster");
   }
 }
 
-void Server::name_caller(Identity& identity) {
-  const auto& account = accounts_.account(identity.uid());
-  if (!account) throw InputError(formatted("uid {} has no account on the scheduler's host", identity.uid()));
-  identity.set_name(account->name);
-  identity.set_group_name(accounts_.group_name(identity.gid()));
-}
-
 void Server::pause(const std::shared_ptr<Client>& client) {
-  if (!client->caller.administrator) throw InputError("only an administrator may stop the cluster");
-  if (!std::exchange(client->pauses_dispatch, true)) ++pausing_clients_;
-  leader_.engine().set_stopping(true);
-  status(client);
+  if (!client->origin.owns_host) throw InputError("only an administrator may stop the cluster");
+  const auto host = leader_.state().hosts_by_name.find(client->origin.host);
+  if (host != leader_.state().hosts_by_name.end())
+    leader_.engine().set_stopping(client->paused_host.emplace(host->second), true);
 }
 
-void Server::status(const std::shared_ptr<Client>& client) {
-  leader_.read_durability([this, weak = ClientRef(client)](const DurabilitySettings& settings) {
-    const auto asker = weak.lock();
-    if (!asker) return;
-    const State& state = leader_.state();
-    wire::Reply reply;
-    wire::ClusterStatus& cluster = *reply.mutable_status();
-    cluster.set_jobs(state.jobs.size());
-    cluster.set_running_tasks(state.attempts.size());
-    for (const auto& [name, id] : state.hosts_by_name) {
-      const Host& host = state.host(id);
-      wire::HostStatus& shown = *cluster.add_hosts();
-      *shown.mutable_facts() = host.profile.facts;
-      shown.set_connected(host.connected);
-      shown.set_used_slots(static_cast<std::uint32_t>(host.booked.slots()));
-      shown.set_pid(static_cast<std::uint32_t>(hosts_.pid_of(id)));
-      if (host.set_aside_until > wall_clock()) shown.set_fault(host.fault);
-    }
-    cluster.set_policy_version(state.policy_version.version());
-    for (const WindowClock& window : state.windows) {
-      wire::WindowStatus& shown = *cluster.add_windows();
-      *shown.mutable_state() = window.state();
-      if (window.next_flip() == never) continue;
-      shown.set_next_flip_us(micros(window.next_flip()));
-      shown.set_next_flip(state.policy->time_text(window.next_flip()));
-    }
-    if (asker->caller.administrator) {
-      cluster.mutable_durability()->set_fsync(settings.fsync);
-      cluster.mutable_durability()->set_synchronous_commit(settings.synchronous_commit);
-      cluster.mutable_durability()->set_unlogged_tables(settings.unlogged_tables);
-    }
-    reply_after_commit(leader_, asker, std::move(reply));
-  });
-}
-
-void Server::inspect(const std::shared_ptr<Client>& client, const Inspect& request) {
-  name_caller(client->caller.identity);
-  wire::Reply reply;
-  ClusterView& view = *reply.mutable_view() =
-      view_cluster(leader_.state(), request, accounts_.account(raw(owner_)).value_or(Account()).name);
-  view.set_caller(client->caller.identity.name());
-  for (HostView& host : *view.mutable_hosts()) {
-    if (const auto load = hosts_.load_of(leader_.state().hosts_by_name.at(host.facts().name())))
-      *host.mutable_load() = *load;
-  }
-  reply_after_commit(leader_, client, std::move(reply));
+void Server::on_committed(const Effects& effects) {
+  hosts_.on_committed(effects);
+  watches_.on_committed(effects);
+  for (const Mail& mail : effects.mail) mailer_.send(mail);
 }
 
 void Server::drop(const Client& client) {
+  const auto entry = clients_.extract(&client);
+  if (!entry) return;
   hosts_.closed(client);
-  if (client.pauses_dispatch && --pausing_clients_ == 0) leader_.engine().set_stopping(false);
-  --connections_of_[client.caller.user()];
-  clients_.erase(&client);
+  if (client.paused_host) leader_.engine().set_stopping(*client.paused_host, false);
+  const std::uint32_t uid = client.origin.claimed.uid();
+  if (client.origin.way != Origin::Way::network && --connections_of_[uid] == 0) connections_of_.erase(uid);
 }
 
 // Commands then ask again, and hosts say hello again, which is all that recovery takes.
@@ -183,7 +181,6 @@ void Server::drop_all() {
   hosts_.forget_all();
   clients_.clear();
   connections_of_.clear();
-  pausing_clients_ = 0;
 }
 
 }  // namespace nightjar

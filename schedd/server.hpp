@@ -6,45 +6,56 @@
 #include <string_view>
 
 #include "schedd/administration.hpp"
+#include "schedd/callers.hpp"
 #include "schedd/commands.hpp"
+#include "schedd/gateway.hpp"
 #include "schedd/host_links.hpp"
 #include "schedd/mailer.hpp"
 #include "schedd/queries.hpp"
 #include "schedd/watches.hpp"
-#include "wire/accounts.hpp"
 
 namespace nightjar {
 
-// Accepts connections, establishes who is calling, and hands each request to the part that deals with it.
+// Keeps the connections, and hands each request to the part that deals with it.
 class Server {
  public:
-  // `owner` administers the cluster. Unless that is root, nobody else is served.
-  Server(EventLoop& loop, Fd listener, const std::string& database, PluginFinder plugins, UserId owner);
+  struct Setup {
+    Fd socket;
+    Fd network;
+    std::string host;
+    UserId owner{};
+    Leader::Setup leader;
+  };
+
+  Server(EventLoop& loop, Setup setup);
 
  private:
-  void accept(Fd socket);
+  void accept_local(Fd socket);
+  void accept_remote(std::unique_ptr<Link> link, std::optional<Certified> certified, std::shared_ptr<void> place);
+  std::shared_ptr<Client> admit(std::unique_ptr<Link> link, Origin origin);
   void on_frame(const std::shared_ptr<Client>& client, std::string_view frame);
+  void handle_host(const std::shared_ptr<Client>& client, wire::Request& request);
   void handle(const std::shared_ptr<Client>& client, wire::Request& request);
-  void name_caller(Identity& identity);
   void pause(const std::shared_ptr<Client>& client);
-  void status(const std::shared_ptr<Client>& client);
-  void inspect(const std::shared_ptr<Client>& client, const Inspect& request);
+  void on_committed(const Effects& effects);
   void drop(const Client& client);
   void drop_all();
 
   EventLoop& loop_;
+  std::string host_;
   UserId owner_;
+  DropClient drop_ = [this](const Client& client) { drop(client); };
   Leader leader_;
   Archive archive_;
+  Callers callers_{owner_};
   Commands commands_{leader_, archive_};
   Administration administration_{leader_, archive_};
   Queries queries_{leader_, archive_};
   Watches watches_{loop_, leader_, archive_};
-  HostLinks hosts_{leader_};
+  HostLinks hosts_;
+  Gateway gateway_;
   Mailer mailer_;
-  AccountCache accounts_;
-  std::map<UserId, std::size_t> connections_of_;
-  std::size_t pausing_clients_ = 0;
+  std::map<std::uint32_t, std::size_t> connections_of_;  // By uid.
   std::map<const Client*, std::shared_ptr<Client>> clients_;
 };
 

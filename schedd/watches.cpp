@@ -16,6 +16,7 @@ struct Watches::Watch {
   std::vector<JobSummary> finished;
   std::unique_ptr<Timer> timeout;
   bool wants_each_task = false;
+  bool wants_a_start = false;
 
   Watch(Watches& watches, ClientRef asker) : owner(watches), client(std::move(asker)) {}
   ~Watch() {
@@ -29,8 +30,9 @@ void Watches::add(const std::shared_ptr<Client>& client, const wire::Watch& requ
   }
   if (!request.names().empty()) return add_by_name(client, request);
   const auto watch = std::make_shared<Watch>(*this, client);
-  client->watch = watch;
+  client->pending = watch;
   watch->wants_each_task = request.finished_tasks_size() == request.jobs_size();
+  watch->wants_a_start = request.until_running();
   bool has_news = false;
   for (int index = 0; index < request.jobs_size(); ++index) {
     const std::uint64_t number = request.jobs(index);
@@ -41,6 +43,7 @@ void Watches::add(const std::shared_ptr<Client>& client, const wire::Watch& requ
       const Job& state = job->second;
       has_news = has_news || (watch->wants_each_task ? state.succeeded + state.failed > request.finished_tasks(index)
                                                      : state.in_error > 0);
+      has_news = has_news || (watch->wants_a_start && state.running > 0);
     } else if (JobId{number} <= leader_.state().last_job) {
       watch->in_history.push_back(JobId{number});
       has_news = has_news || watch->wants_each_task;
@@ -89,13 +92,20 @@ void Watches::on_committed(const Effects& effects) {
       if (watch->unfinished.empty() || watch->wants_each_task) answer(*watch);
     }
   }
-  for (const AttemptRecord& attempt : effects.changes.attempts) {
-    const JobId job{attempt.id().job()};
+  const auto wake = [this](JobId job, bool Watch::* wish) {
     std::vector<Watch*> woken;
     for (auto entry = by_job_.lower_bound({job, nullptr}); entry != by_job_.end() && entry->first == job; ++entry) {
-      if (attempt.decisive() && entry->second->wants_each_task) woken.push_back(entry->second);
+      if (entry->second->*wish) woken.push_back(entry->second);
     }
     for (Watch* watch : woken) answer(*watch);
+  };
+  for (const auto* attempts : {&effects.changes.attempts, &effects.changes.late_attempts}) {
+    for (const AttemptRecord& attempt : *attempts) {
+      if (attempt.decisive()) wake(JobId{attempt.id().job()}, &Watch::wants_each_task);
+    }
+  }
+  for (const auto& [key, attempt] : effects.changes.live_attempts) {
+    if (attempt) wake(key.job, &Watch::wants_a_start);
   }
   for (const JobId job : effects.parked) {
     while (Watch* watch = first_watching(job)) answer(*watch);
@@ -104,7 +114,7 @@ void Watches::on_committed(const Effects& effects) {
 
 void Watches::answer(Watch& watch) {
   const auto client = watch.client.lock();
-  const auto keep_until_done = std::move(client->watch);
+  const auto keep_until_done = std::move(client->pending);
   const auto reply = std::make_shared<wire::Reply>();
   wire::Summaries& summaries = *reply->mutable_summaries();
   for (JobSummary& result : watch.finished) *summaries.add_jobs() = std::move(result);

@@ -10,7 +10,12 @@ namespace nightjar {
 class Worker {
  public:
   Worker() = default;
-  ~Worker() { loop_.stop(); }
+  ~Worker() { stop(); }
+
+  void stop() {
+    loop_.stop();
+    if (thread_.joinable()) thread_.join();
+  }
 
   [[nodiscard]] EventLoop& loop() { return loop_; }
 

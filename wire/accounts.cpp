@@ -4,6 +4,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "core/text.hpp"
 #include "wire/posix.hpp"
 
 namespace nightjar {
@@ -29,6 +32,18 @@ std::optional<Account> look_up(int (*find)(Key, passwd*, char*, std::size_t, pas
 std::optional<Account> find_account(uid_t uid) { return look_up(getpwuid_r, uid); }
 
 std::optional<Account> find_account(const std::string& name) { return look_up(getpwnam_r, name.c_str()); }
+
+bool is_ordinary_user(uid_t uid) {
+  static const uid_t least = [] {
+    const std::string definitions = read_file("/etc/login.defs").value_or("");
+    for (const auto line : split(definitions, '\n')) {
+      if (const auto words = split_words(line); words.size() == 2 && words[0] == "UID_MIN")
+        return std::max(1U, parse_number<uid_t>(words[1]).value_or(1000));
+    }
+    return 1000U;
+  }();
+  return uid >= least && (uid < 61184 || uid > 65535) && uid < 0xfffffffeU;
+}
 
 void become(const Account& account) {
   checked(setgroups(account.groups.size(), account.groups.data()), "setgroups");

@@ -27,6 +27,8 @@ struct Account {
 
 [[nodiscard]] std::optional<Account> find_account(uid_t uid);
 [[nodiscard]] std::optional<Account> find_account(const std::string& name);
+// From the UID_MIN of /etc/login.defs upwards, but for `nobody` and the accounts that systemd makes for services.
+[[nodiscard]] bool is_ordinary_user(uid_t uid);
 // For good. Throws std::system_error.
 void become(const Account& account);
 

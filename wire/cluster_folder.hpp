@@ -20,6 +20,10 @@ class ClusterFolder {
   // Exists from `up` until `down`, and tells commands that an absent scheduler is worth waiting for.
   [[nodiscard]] std::string up_marker() const { return path_ + "/run/up"; }
   [[nodiscard]] std::string socket() const { return path_ + "/run/schedd.sock"; }
+  // execd's, which relays to a scheduler elsewhere. The link to it exists while that is the way to the leader.
+  [[nodiscard]] std::string execd_socket() const { return path_ + "/run/execd.sock"; }
+  [[nodiscard]] std::string relay_link() const { return path_ + "/run/relay.sock"; }
+  [[nodiscard]] std::string papers() const { return path_ + "/tls"; }
   [[nodiscard]] std::string pid_file(std::string_view part) const { return file("/run/", part, ".pid"); }
   [[nodiscard]] std::string lock_file(std::string_view part) const { return file("/run/", part, ".lock"); }
   [[nodiscard]] std::string log_file(std::string_view part) const { return file("/log/", part, ".log"); }

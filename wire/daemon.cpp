@@ -44,7 +44,7 @@ int daemon_main(int argc, char** argv, const std::string& part, const std::funct
     return 0;
   } catch (const std::exception& error) {
     spdlog::error("{}", error.what());
-    return exit_for_good;
+    return dynamic_cast<const NameTaken*>(&error) != nullptr ? exit_name_taken : exit_for_good;
   }
 }
 

@@ -2,101 +2,37 @@
 
 #include <fcntl.h>
 
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
+#include <array>
 #include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
+
+#include "wire/asio_link.hpp"
 
 namespace nightjar {
 namespace {
 
-namespace asio = boost::asio;
 using Protocol = asio::local::stream_protocol;
-using Executor = asio::io_context::executor_type;
 using Socket = asio::basic_stream_socket<Protocol, Executor>;
-using SteadyTimer =
-    asio::basic_waitable_timer<std::chrono::steady_clock, asio::wait_traits<std::chrono::steady_clock>, Executor>;
-using Error = boost::system::error_code;
 
-// Outlives its Link for as long as an operation is pending.
-class Stream : public std::enable_shared_from_this<Stream> {
+class PipeReader : public std::enable_shared_from_this<PipeReader> {
  public:
-  Stream(asio::io_context& io, Fd socket, Link::Handlers handlers)
-      : socket_(io, Protocol(), socket.release()), handlers_(std::move(handlers)) {
-    socket_.non_blocking(true);
-  }
+  PipeReader(asio::io_context& io, Fd pipe, std::function<void(std::string_view)> on_bytes)
+      : pipe_(io, pipe.release()), on_bytes_(std::move(on_bytes)) {}
 
   void read() {
-    const auto space = reader_.space();
-    socket_.async_read_some(
-        asio::buffer(space.data(), space.size()),
-        [self = shared_from_this()](Error error, std::size_t count) { self->on_read(error, count); });
-  }
-
-  void send(const Message& message) {
-    append_frame(waiting_, message);
-    if (!writing_.empty()) return;
-    Error error;
-    waiting_.erase(0, socket_.write_some(asio::buffer(waiting_), error));
-    write_waiting();
-  }
-
-  [[nodiscard]] std::size_t unsent_bytes() const { return waiting_.size() + writing_.size(); }
-
-  void close() {
-    Error ignored;
-    std::ignore = socket_.close(ignored);
-  }
-
- private:
-  void on_read(Error error, std::size_t count) {
-    reader_.arrived(count);
-    while (socket_.is_open()) {
-      std::optional<std::string_view> frame;
-      try {
-        frame = reader_.next();
-      } catch (const std::length_error&) {
-        error = asio::error::message_size;
-      }
-      if (frame) {
-        handlers_.on_frame(*frame);
-      } else if (error) {
-        close();
-        handlers_.on_close();
-      } else {
-        return read();
-      }
-    }
-  }
-
-  void write_waiting() {
-    if (waiting_.empty()) return;
-    writing_.swap(waiting_);
-    // A failure shows on the reading side too, after whatever the peer sent last.
-    asio::async_write(socket_, asio::buffer(writing_), [self = shared_from_this()](Error error, std::size_t) {
-      self->writing_ = std::string();
-      if (!error) self->write_waiting();
+    pipe_.async_read_some(asio::buffer(buffer_), [weak = weak_from_this()](AsioError error, std::size_t count) {
+      const auto self = weak.lock();
+      if (!self) return;
+      self->on_bytes_({self->buffer_.data(), count});
+      if (!error) self->read();
     });
   }
 
-  Socket socket_;
-  Link::Handlers handlers_;
-  FrameReader reader_;
-  std::string waiting_;
-  std::string writing_;
-};
-
-class StreamLink final : public Link {
- public:
-  explicit StreamLink(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) { stream_->read(); }
-  ~StreamLink() override { stream_->close(); }
-  void send(const Message& message) override { stream_->send(message); }
-  [[nodiscard]] std::size_t unsent_bytes() const override { return stream_->unsent_bytes(); }
-
  private:
-  std::shared_ptr<Stream> stream_;
+  asio::posix::basic_stream_descriptor<Executor> pipe_;
+  std::function<void(std::string_view)> on_bytes_;
+  std::array<char, 4096> buffer_{};
 };
 
 class AsioTimer final : public Timer {
@@ -107,7 +43,7 @@ class AsioTimer final : public Timer {
     // Asio cannot recall a wait that has already expired, so each setting has a token that its handler checks.
     setting_ = std::make_shared<std::function<void()>>(on_expiry_);
     timer_.expires_after(delay);
-    timer_.async_wait([weak = std::weak_ptr(setting_)](Error) {
+    timer_.async_wait([weak = std::weak_ptr(setting_)](AsioError) {
       if (const auto on_expiry = weak.lock()) (*on_expiry)();
     });
   }
@@ -129,7 +65,7 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
       : listener_(io, Protocol(), listener.release()), rest_(io), on_connection_(std::move(on_connection)) {}
 
   void wait() {
-    listener_.async_wait(Socket::wait_read, [self = shared_from_this()](Error) { self->accept_all(); });
+    listener_.async_wait(Socket::wait_read, [self = shared_from_this()](AsioError) { self->accept_all(); });
   }
 
  private:
@@ -140,7 +76,7 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
     if (errno == EAGAIN) return wait();
     // Out of descriptors, most likely. Trying again at once would spin.
     rest_.expires_after(std::chrono::milliseconds(50));
-    rest_.async_wait([self = shared_from_this()](Error) { self->accept_all(); });
+    rest_.async_wait([self = shared_from_this()](AsioError) { self->accept_all(); });
   }
 
   asio::basic_socket_acceptor<Protocol, Executor> listener_;
@@ -150,10 +86,23 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
 
 }  // namespace
 
-struct EventLoop::Context {
-  asio::io_context io{1};
-  asio::executor_work_guard<Executor> keep_running{io.get_executor()};
-};
+void Inbound::deliver(bool ended) {
+  while (const auto handlers = handlers_) {
+    std::optional<std::string_view> frame;
+    try {
+      frame = reader_.next();
+    } catch (const std::length_error&) {
+      ended = true;
+    }
+    if (frame) {
+      if (handlers->on_frame) handlers->on_frame(*frame);
+      continue;
+    }
+    if (ended) shut();
+    if (ended && handlers->on_close) handlers->on_close();
+    return;
+  }
+}
 
 EventLoop::EventLoop() : context_(std::make_unique<Context>()) {}
 
@@ -166,7 +115,17 @@ void EventLoop::stop() { context_->io.stop(); }
 void EventLoop::post(std::function<void()> work) { asio::post(context_->io, std::move(work)); }
 
 std::unique_ptr<Link> EventLoop::link(Fd socket, Link::Handlers handlers) {
-  return std::make_unique<StreamLink>(std::make_shared<Stream>(context_->io, std::move(socket), std::move(handlers)));
+  Socket stream(context_->io, Protocol(), socket.release());
+  stream.non_blocking(true);
+  auto link = std::make_unique<AsioLink<Socket>>(std::move(stream));
+  link->set_handlers(std::move(handlers));
+  return link;
+}
+
+std::shared_ptr<void> EventLoop::read(Fd pipe, std::function<void(std::string_view)> on_bytes) {
+  const auto reader = std::make_shared<PipeReader>(context_->io, std::move(pipe), std::move(on_bytes));
+  reader->read();
+  return reader;
 }
 
 std::unique_ptr<Timer> EventLoop::timer(std::function<void()> on_expiry) {

@@ -11,7 +11,8 @@
 
 namespace nightjar {
 
-// Destroying a link closes it, and none of its handlers is called afterwards. A handler may destroy it.
+// Destroying a link closes it once what was sent has left, and none of its handlers is called afterwards. A handler may
+// destroy it, or replace the handlers.
 class Link {
  public:
   struct Handlers {
@@ -20,9 +21,36 @@ class Link {
   };
 
   virtual ~Link() = default;
-  // Never blocks or calls a handler.
-  virtual void send(const Message& message) = 0;
+  virtual void set_handlers(Handlers handlers) = 0;
+  // A longer frame closes it.
+  virtual void limit_frames(std::size_t bytes) = 0;
+
+  // These never block or call a handler.
+  void send(const Message& message) { append_frame(outbox(), message), flush(); }
+  void forward(std::string_view frame) { append_frame(outbox(), frame), flush(); }
+
   [[nodiscard]] virtual std::size_t unsent_bytes() const = 0;
+  // Whether it closed because what carried it broke, while its other end may be alive.
+  [[nodiscard]] virtual bool was_cut() const { return false; }
+
+ private:
+  virtual std::string& outbox() = 0;
+  virtual void flush() = 0;
+};
+
+// The reading half of any link.
+class Inbound {
+ public:
+  void set_handlers(Link::Handlers handlers) { handlers_ = std::make_shared<Link::Handlers>(std::move(handlers)); }
+  void shut() { handlers_.reset(); }
+  [[nodiscard]] bool is_open() const { return handlers_ != nullptr; }
+  [[nodiscard]] FrameReader& reader() { return reader_; }
+  // Hands on each whole frame, and then the close if it has `ended` or a frame is too long.
+  void deliver(bool ended);
+
+ private:
+  FrameReader reader_;
+  std::shared_ptr<Link::Handlers> handlers_ = std::make_shared<Link::Handlers>();
 };
 
 // Destroying a timer cancels it.
@@ -45,12 +73,17 @@ class EventLoop {
   // Runs after the events that are already waiting.
   void post(std::function<void()> work);
 
-  [[nodiscard]] std::unique_ptr<Link> link(Fd socket, Link::Handlers handlers);
+  [[nodiscard]] std::unique_ptr<Link> link(Fd socket, Link::Handlers handlers = {});
   [[nodiscard]] std::unique_ptr<Timer> timer(std::function<void()> on_expiry);
   void accept(Fd listener, std::function<void(Fd)> on_connection);
 
- private:
+  // Reads a pipe until the result is destroyed. At its end the handler gets nothing, once.
+  [[nodiscard]] std::shared_ptr<void> read(Fd pipe, std::function<void(std::string_view)> on_bytes);
+
   struct Context;
+  [[nodiscard]] Context& context() { return *context_; }
+
+ private:
   std::unique_ptr<Context> context_;
 };
 

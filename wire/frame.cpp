@@ -28,6 +28,12 @@ void append_frame(std::string& out, const Message& message) {
   message.SerializeWithCachedSizesToArray(frame + header_bytes);
 }
 
+void append_frame(std::string& out, std::string_view message) {
+  std::array<std::uint8_t, header_bytes> header{};
+  boost::endian::store_little_u32(header.data(), static_cast<std::uint32_t>(message.size()));
+  out.append(header.begin(), header.end()).append(message);
+}
+
 std::span<char> FrameReader::space() {
   const bool was_filled = end_ == buffer_.size();
   if (start_ > 0) {
@@ -45,7 +51,7 @@ std::span<char> FrameReader::space() {
 std::optional<std::string_view> FrameReader::next() {
   if (end_ - start_ < header_bytes) return std::nullopt;
   const std::size_t size = boost::endian::load_little_u32(reinterpret_cast<const std::uint8_t*>(&buffer_[start_]));
-  if (size > max_frame_bytes) throw std::length_error("a message is too large");
+  if (size > limit_) throw std::length_error("a message is too large");
   if (end_ - start_ < header_bytes + size) return std::nullopt;
   start_ += header_bytes + size;
   return std::string_view(buffer_).substr(start_ - size, size);

@@ -20,6 +20,7 @@ using Message = google::protobuf::MessageLite;
 inline constexpr std::size_t max_frame_bytes = 64U << 20U;
 
 void append_frame(std::string& out, const Message& message);
+void append_frame(std::string& out, std::string_view message);
 
 [[nodiscard]] inline bool parse(std::string_view bytes, Message& message) {
   return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
@@ -33,8 +34,10 @@ class FrameReader {
   void arrived(std::size_t count) { end_ += count; }
   // Valid until the next call of `space`. Throws std::length_error for a frame over the limit.
   [[nodiscard]] std::optional<std::string_view> next();
+  void set_limit(std::size_t bytes) { limit_ = bytes; }
 
  private:
+  std::size_t limit_ = max_frame_bytes;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t end_ = 0;

@@ -27,6 +27,12 @@ Fd open_file(const std::string& path, int flags, mode_t mode) {
   return Fd(checked(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode), path));
 }
 
+Pipe open_pipe() {
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
 bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::string read_all(int fd, std::size_t most) {
@@ -53,8 +59,10 @@ std::optional<std::string> read_file(const std::string& path) {
 
 void write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = checked(TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size())), "write");
-    bytes.remove_prefix(static_cast<std::size_t>(written));
+    const ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
+    // Whoever shares the descriptor may have made it non-blocking.
+    if (pollfd out{fd, POLLOUT, 0}; written < 0 && errno == EAGAIN && poll(&out, 1, -1) > 0) continue;
+    bytes.remove_prefix(static_cast<std::size_t>(checked(written, "write")));
   }
 }
 

@@ -43,6 +43,11 @@ Result checked(Result result, std::string_view what) {
 }
 
 [[nodiscard]] Fd open_file(const std::string& path, int flags, mode_t mode = 0600);
+struct Pipe {
+  Fd reading;
+  Fd writing;
+};
+[[nodiscard]] Pipe open_pipe();
 [[nodiscard]] bool file_exists(const std::string& path);
 // Stops early once it has more than `most` bytes.
 [[nodiscard]] std::string read_all(int fd, std::size_t most = std::numeric_limits<std::size_t>::max());

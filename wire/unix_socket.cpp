@@ -6,7 +6,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <vector>
 
 namespace nightjar {
@@ -30,13 +29,6 @@ Fd attach(const std::string& path, int (*call)(int, const sockaddr*, socklen_t))
   return fd;
 }
 
-struct StreamsMessage {
-  char byte = 0;
-  iovec data{&byte, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(3 * sizeof(int))> control{};
-  msghdr header{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-};
-
 }  // namespace
 
 Fd connect_to(const std::string& path) { return attach(path, connect); }
@@ -49,26 +41,6 @@ Fd listen_at(const std::string& path, mode_t mode) {
   if (is_file) checked(chmod(path.c_str(), mode), path);
   checked(listen(fd.get(), SOMAXCONN), path);
   return fd;
-}
-
-void send_streams(int socket, const std::array<int, 3>& streams) {
-  StreamsMessage message;
-  cmsghdr* const rights = CMSG_FIRSTHDR(&message.header);
-  *rights = {.cmsg_len = CMSG_LEN(sizeof streams), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  std::memcpy(CMSG_DATA(rights), streams.data(), sizeof streams);
-  checked(sendmsg(socket, &message.header, MSG_NOSIGNAL), "sendmsg");
-}
-
-std::optional<std::array<Fd, 3>> receive_streams(int socket, Duration limit) {
-  StreamsMessage message;
-  if (!wait_readable(socket, limit) || recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC) <= 0) return std::nullopt;
-  const cmsghdr* const rights = CMSG_FIRSTHDR(&message.header);
-  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return std::nullopt;
-  std::array<int, 4> numbers{-1, -1, -1, -1};  // The buffer's padding has room for a fourth.
-  std::memcpy(numbers.data(), CMSG_DATA(rights), std::min(sizeof numbers, rights->cmsg_len - CMSG_LEN(0)));
-  std::array streams{Fd(numbers[0]), Fd(numbers[1]), Fd(numbers[2])};
-  const Fd surplus(numbers[3]);
-  return streams[2] ? std::optional(std::move(streams)) : std::nullopt;
 }
 
 Peer peer_of(int socket) {

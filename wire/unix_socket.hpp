@@ -2,8 +2,6 @@
 
 // Unix sockets at paths of any length. A path that starts with @ is a name in the abstract namespace.
 
-#include <array>
-#include <optional>
 #include <string>
 
 #include "core/job.pb.h"
@@ -15,10 +13,6 @@ namespace nightjar {
 [[nodiscard]] Fd connect_to(const std::string& path);
 // Replaces any socket that is there.
 [[nodiscard]] Fd listen_at(const std::string& path, mode_t mode);
-
-// A process's standard input, output and error, passed to another. Receiving gives nothing if they do not come in time.
-void send_streams(int socket, const std::array<int, 3>& streams);
-[[nodiscard]] std::optional<std::array<Fd, 3>> receive_streams(int socket, Duration limit);
 
 struct Peer {
   pid_t pid = 0;

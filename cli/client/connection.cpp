@@ -12,7 +12,8 @@ using namespace std::chrono_literals;
 
 wire::Reply Connection::ask(wire::Request request, int interrupt) {
   if (request.has_submit() || request.has_control() || request.has_apply_policy() || request.has_override_window() ||
-      request.has_expedite() || request.has_alter() || request.has_switch_queues()) {
+      request.has_expedite() || request.has_alter() || request.has_switch_queues() || request.has_invite() ||
+      request.has_manage_hosts() || request.has_book_maintenance() || request.has_cancel_maintenance()) {
     request.set_key(random_bytes(16));
   }
   if (request.ByteSizeLong() > max_frame_bytes) throw InputError("the request is too large");
@@ -28,28 +29,45 @@ wire::Reply Connection::ask(wire::Request request, int interrupt) {
     if (wait_readable(interrupt, pause)) throw Interrupted(may_have_acted_);
     if (since_boot() >= deadline) {
       give_up(formatted("no answer from the scheduler (qmaster) in {}: {}. `nightjar up` brings back what has died",
-                        format_duration(patience_), trouble_));
+                        format_duration(patience_), printable(trouble_)));
+    }
+  }
+}
+
+bool Connection::open() {
+  Fd socket = connect_to(folder_.relay_link());
+  is_relayed_ = static_cast<bool>(socket);
+  if (!socket) socket = connect_to(folder_.socket());
+  if (!socket && errno == EACCES) give_up(formatted("the cluster at {} does not serve this user", folder_.path()));
+  if (!socket && !file_exists(folder_.up_marker())) {
+    give_up(formatted("no cluster is running at {}; start one with `nightjar up`", folder_.path()));
+  }
+  trouble_ = "it is not running";
+  if (socket) channel_.emplace(std::move(socket));
+  return channel_.has_value();
+}
+
+// A scheduler that is paused closes nothing, so this looks now and then whether another has taken over.
+BlockingChannel::Result Connection::await(wire::Reply& reply, std::optional<Duration> limit, int interrupt) {
+  const Duration deadline = limit ? since_boot() + *limit : Duration::max();
+  for (;;) {
+    const auto result =
+        channel_->receive(reply, std::min<Duration>(deadline - since_boot(), limit ? 1s : 5s), interrupt);
+    if (result != BlockingChannel::Result::timed_out || since_boot() >= deadline ||
+        wait_readable(interrupt, Duration{}) || (!is_relayed_ && file_exists(folder_.relay_link()))) {
+      return result;
     }
   }
 }
 
 std::optional<wire::Reply> Connection::try_once(const wire::Request& request, std::optional<Duration> limit,
                                                 int interrupt) {
-  if (!channel_) {
-    Fd socket = connect_to(folder_.socket());
-    if (!socket && errno == EACCES) give_up(formatted("the cluster at {} does not serve this user", folder_.path()));
-    if (!socket && !file_exists(folder_.up_marker())) {
-      give_up(formatted("no cluster is running at {}; start one with `nightjar up`", folder_.path()));
-    }
-    trouble_ = "it is not running";
-    if (!socket) return std::nullopt;
-    channel_.emplace(std::move(socket));
-  }
+  if (!channel_ && !open()) return std::nullopt;
   using Result = BlockingChannel::Result;
   wire::Reply reply;
   Result result = channel_->send(request, limit);
   // A change that has been sent is seen through, so that the caller knows what there is to undo.
-  if (result != Result::timed_out) result = channel_->receive(reply, limit, request.key().empty() ? interrupt : -1);
+  if (result != Result::timed_out) result = await(reply, limit, request.key().empty() ? interrupt : -1);
   if (result != Result::done) {
     may_have_acted_ = !request.key().empty();
     trouble_ = result == Result::closed ? "it closed the connection" : "it does not respond";
@@ -59,6 +77,7 @@ std::optional<wire::Reply> Connection::try_once(const wire::Request& request, st
   if (!reply.has_failure()) return reply;
   if (!reply.failure().passing()) throw InputError(reply.failure().message(), reply.failure().subject());
   trouble_ = reply.failure().message();
+  channel_.reset();
   return std::nullopt;
 }
 

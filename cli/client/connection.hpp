@@ -21,7 +21,7 @@ class Interrupted : public std::runtime_error {
                                      : "interrupted") {}
 };
 
-// A line to schedd that rides out its restarts.
+// A line to the scheduler that leads, which rides out its restarts and follows a takeover.
 class Connection {
  public:
   static constexpr Duration usual_patience = std::chrono::seconds(30);
@@ -33,7 +33,12 @@ class Connection {
   // is sent. Throws InputError for a refusal, Unreachable, and Interrupted once `interrupt` is readable.
   wire::Reply ask(wire::Request request, int interrupt = -1);
 
+  // After an Attach has been answered.
+  [[nodiscard]] BlockingChannel take_channel() { return std::exchange(channel_, std::nullopt).value(); }
+
  private:
+  [[nodiscard]] bool open();
+  [[nodiscard]] BlockingChannel::Result await(wire::Reply& reply, std::optional<Duration> limit, int interrupt);
   // Nothing, with `trouble_` set, if it is worth trying again.
   std::optional<wire::Reply> try_once(const wire::Request& request, std::optional<Duration> limit, int interrupt);
   [[noreturn]] void give_up(const std::string& reason) const;
@@ -41,6 +46,7 @@ class Connection {
   ClusterFolder folder_;
   Duration patience_;
   std::optional<BlockingChannel> channel_;
+  bool is_relayed_ = false;
   std::string trouble_;
   bool may_have_acted_ = false;
 };

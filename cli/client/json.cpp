@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "cli/client/output.hpp"
+#include "core/advice.hpp"
 #include "core/outcome.hpp"
 #include "core/refusal.hpp"
 #include "core/task_set.hpp"
@@ -43,17 +44,27 @@ json::array array_of(const Items& items, Convert convert) {
 
 json::array texts(const google::protobuf::RepeatedPtrField<std::string>& items) { return array_of(items, text); }
 
+json::object share_object(const HostShare& share) {
+  const auto place = [](const Core& core) { return json::array{core.socket(), core.number()}; };
+  return {{"host", share.host()},
+          {"slots", share.slots()},
+          {"gpus", texts(share.gpus())},
+          {"cores", array_of(share.cores(), place)}};
+}
+
 json::object row_object(const TaskRow& row) {
-  return {{"id", row.job()},
-          {"name", text(row.name())},
-          {"owner", text(row.owner())},
-          {"priority", row.priority()},
-          {"state", row.state()},
-          {row.host().empty() ? "submitted_at" : "started_at", time_or_null(row.since_us())},
-          {"queue", text_or_null(row.queue())},
-          {"host", text_or_null(row.host())},
-          {"slots", row.slots()},
-          {"tasks", text_or_null(row.tasks())}};
+  json::object object{{"id", row.job()},
+                      {"name", text(row.name())},
+                      {"owner", text(row.owner())},
+                      {"priority", row.priority()},
+                      {"state", row.state()},
+                      {row.host().empty() ? "submitted_at" : "started_at", time_or_null(row.since_us())},
+                      {"queue", text_or_null(row.queue())},
+                      {"host", text_or_null(row.host())},
+                      {"slots", row.slots()},
+                      {"tasks", text_or_null(row.tasks())}};
+  if (!row.shares().empty()) object["shares"] = array_of(row.shares(), share_object);
+  return object;
 }
 
 const char* state_of(const JobSummary& summary) {
@@ -116,6 +127,21 @@ json::object host_object(const wire::HostStatus& host) {
           {"slots", host.facts().slots()},
           {"used_slots", host.used_slots()},
           {"memory_bytes", host.facts().memory_bytes()},
+          {"tasks", host.tasks()},
+          {"arch", host.facts().arch()},
+          {"sockets", host.facts().sockets()},
+          {"cores", host.facts().cores()},
+          {"processors", host.facts().processors()},
+          {"speed", host.facts().speed()},
+          {"gpus", texts(host.facts().gpus())},
+          {"scratch_bytes", host.facts().scratch_bytes()},
+          {"scratch_free_bytes", value_if(host.has_load(), host.load().scratch_free_bytes())},
+          {"load", value_if(host.has_load(), host.load().load_average())},
+          {"groups", texts(host.facts().groups())},
+          {"scheduler_addresses", texts(host.facts().scheduler_addresses())},
+          {"drained", text_or_null(host.drained())},
+          {"maintenance", text_or_null(host.maintenance())},
+          {"alarms", texts(host.alarms())},
           {"fault", text_or_null(host.fault())}};
 }
 
@@ -165,6 +191,13 @@ std::string to_json(const JobDetail& detail) {
                  {"usage", array_of(detail.usage(), usage_object)},
                  {"errors", array_of(detail.errors(), error_object)},
                  {"reason", value_if(detail.has_refusal(), refusal_object(detail.refusal()))}});
+  object.insert({{"excluded_hosts", texts(detail.excluded_hosts())}, {"silent_hosts", texts(detail.silent_hosts())}});
+  if (const PeakUse& peak = detail.peak(); peak.tasks() > 0) {
+    object.insert({{"peak", json::object{{"resident_bytes_per_slot", peak.resident_bytes_per_slot()},
+                                         {"wallclock_s", seconds(Duration{peak.wallclock_us()})},
+                                         {"busy_cores", peak.busy_slots()}}},
+                   {"suggestions", array_of(better_request(spec.needs(), peak), text)}});
+  }
   if (detail.private_parts()) {
     object.insert({{"command", text(spec.command())},
                    {"arguments", texts(spec.arguments())},
@@ -220,6 +253,8 @@ std::string to_json(const std::string& folder, const PartIds& pids, const std::o
       {"url", nullptr}};
   if (status) {
     object.insert({{"jobs", status->jobs()},
+                   {"host", status->callers_host()},
+                   {"leader", status->leader()},
                    {"policy_version", status->policy_version()},
                    {"running_tasks", status->running_tasks()},
                    {"hosts", array_of(status->hosts(), host_object)}});
@@ -231,6 +266,25 @@ std::string to_json(const std::string& folder, const PartIds& pids, const std::o
                                         {"unlogged_tables", durability.unlogged_tables()}};
   }
   return json::serialize(object);
+}
+
+std::string to_json(const wire::HostStatus& host) { return json::serialize(host_object(host)); }
+
+std::string to_json(const HostEvent& event) {
+  return json::serialize(json::object{{"at", time_or_null(event.at_us())},
+                                      {"host", event.host()},
+                                      {"kind", event.kind()},
+                                      {"actor", text_or_null(event.actor())},
+                                      {"detail", text_or_null(event.detail())}});
+}
+
+std::string to_json(const Maintenance& outage) {
+  return json::serialize(json::object{{"id", outage.id()},
+                                      {"hosts", text(outage.hosts())},
+                                      {"from", time_or_null(outage.from_us())},
+                                      {"until", time_or_null(outage.until_us())},
+                                      {"reason", text_or_null(outage.reason())},
+                                      {"booked_by", text(outage.booked_by())}});
 }
 
 std::string to_json(const Notes& notes) { return json::serialize(json::object{{"notes", texts(notes.lines())}}); }

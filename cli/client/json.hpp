@@ -23,6 +23,9 @@ struct PartIds {
 [[nodiscard]] std::string to_json(const JobDetail& detail);
 [[nodiscard]] std::string to_json(const JobRecord& job, const AttemptRecord& attempt);
 [[nodiscard]] std::string to_json(const ControlResult& result, const std::string& message);
+[[nodiscard]] std::string to_json(const wire::HostStatus& host);
+[[nodiscard]] std::string to_json(const HostEvent& event);
+[[nodiscard]] std::string to_json(const Maintenance& outage);
 [[nodiscard]] std::string to_json(const Notes& notes);
 [[nodiscard]] std::string to_json(const PolicyVersion& policy, bool with_text);
 [[nodiscard]] std::string to_json(const wire::WindowStatus& window);

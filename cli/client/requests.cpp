@@ -30,8 +30,9 @@ std::vector<JobDetail> describe_jobs(Connection& connection, const std::vector<J
   return details;
 }
 
-JobDetail describe_job(Connection& connection, const JobSelector& job) {
+JobDetail describe_job(Connection& connection, const JobSelector& job, bool with_peak) {
   wire::Request request;
+  request.mutable_describe()->set_with_peak(with_peak);
   *request.mutable_describe()->add_jobs() = job;
   request.mutable_describe()->set_finished_too(true);
   const wire::Reply reply = connection.ask(request);

@@ -16,7 +16,7 @@ void for_each_listing(Connection& connection, const List& query, const std::func
 // Unfinished jobs only.
 [[nodiscard]] std::vector<JobDetail> describe_jobs(Connection& connection, const std::vector<JobSelector>& jobs);
 // Finished or not. Throws InputError if there has never been such a job.
-[[nodiscard]] JobDetail describe_job(Connection& connection, const JobSelector& job);
+[[nodiscard]] JobDetail describe_job(Connection& connection, const JobSelector& job, bool with_peak = false);
 
 using AttemptVisitor = std::function<void(const JobRecord&, const AttemptRecord&)>;
 void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit,

@@ -81,6 +81,7 @@ void describe_request(Block& block, const JobDetail& detail) {
   std::vector<std::string> context(spec.context().begin(), spec.context().end());
   for (std::string& entry : context) entry += entry.ends_with('=') ? "NONE" : "";
   block.line("context", join(context, ","));
+  block.line("binding", needs.binding());
   block.line("after_ok", join(spec.after_ok(), ","));
   block.line("after_fail", join(spec.after_fail(), ","));
   block.line_if(spec.retries() != 0, "retries", std::to_string(spec.retries()));
@@ -101,6 +102,18 @@ std::string job_description(const JobDetail& detail) {
                formatted("cpu={:02}:{:02}:{:02}, mem={:.5f} GB s, io=0.00000 GB, vmem={}, maxvmem={}", cpu / 3600,
                          cpu / 60 % 60, cpu % 60, usage.resident_byte_seconds() / (1 << 30),
                          size(usage.virtual_bytes()), size(usage.max_virtual_bytes())));
+  }
+  for (const TaskRow& row : detail.rows()) {
+    for (const HostShare& share : row.shares()) {
+      const std::string task = row.tasks().empty() ? "1" : row.tasks();
+      std::vector<std::string> places;
+      for (const Core& core : share.cores()) places.push_back(formatted("{},{}", core.socket(), core.number()));
+      block.line_if(row.shares_size() > 1, formatted("slots {:>9}", task),
+                    formatted("{}={}", share.host(), share.slots()));
+      block.line_if(!places.empty(), formatted("binding {:>7}", task), share.host() + '=' + join(places, ":"));
+      block.line_if(!share.gpus().empty(), formatted("gpus {:>10}", task),
+                    share.host() + '=' + join(share.gpus(), ","));
+    }
   }
   for (const TaskError& error : detail.errors())
     block.line(formatted("error reason {:>10}", error.task()), error.message());

@@ -36,15 +36,26 @@ void print_requests(const TaskRow& row) {
   if (!row.request().named_predecessors().empty())
     line("Predecessor Jobs (request):", join(row.request().named_predecessors(), ", "));
   if (!row.request().predecessors().empty()) line("Predecessor Jobs:", join(row.request().predecessors(), ", "));
-  line("Binding:", "NONE");
+  line("Binding:", needs.binding().empty() ? "NONE" : needs.binding());
 }
 
 }  // namespace
 
-void JobRows::fetch(Connection& connection, const List& query, const std::function<bool(const TaskRow&)>& keep) {
+void JobRows::fetch(Connection& connection, const List& query, bool host_by_host,
+                    const std::function<bool(const TaskRow&)>& keep) {
   for_each_listing(connection, query, [&](Listing& page) {
     for (const TaskRow& row : pages_.emplace_back(std::move(page)).rows()) {
-      if (keep(row)) rows_.push_back(&row);
+      const bool is_split = host_by_host && row.shares_size() > 1;
+      if (!is_split && keep(row)) rows_.push_back(&row);
+      if (!is_split) continue;
+      TaskRow whole = row;
+      whole.mutable_shares()->DeleteSubrange(1, row.shares_size() - 1);
+      for (const HostShare& share : row.shares()) {
+        TaskRow& part = parts_.emplace_back(whole);
+        part.set_host(share.host());
+        part.set_slots(share.slots());
+        if (keep(part)) rows_.push_back(&part);
+      }
     }
   });
   const auto place = [](const TaskRow* row) {
@@ -102,13 +113,18 @@ void RowPrinter::print_line(const TaskRow& row, std::string_view tasks) {
   const std::size_t indent = line_.size();
   if (layout_.with_queue) append_cell(line_, row.host().empty() ? "" : row.queue() + '@' + row.host(), 30);
   const std::size_t after_queue = line_.size();
-  layout_.each_slot ? append(line_, "{:<6} ", row.host().empty() ? "" : "MASTER") : append(line_, "{:5} ", row.slots());
+  layout_.each_slot ? append(line_, "{:<6} ", row.host().empty() ? "" : role_of(row))
+                    : append(line_, "{:5} ", row.slots());
   (line_ += tasks.empty() ? "       " : tasks) += '\n';
   write_out(line_);
   for (std::uint32_t slot = 1; layout_.each_slot && !row.host().empty() && slot < row.slots(); ++slot) {
     nightjar::print("{:{}}{}SLAVE  {}\n", "", indent, std::string_view(line_).substr(indent, after_queue - indent),
                     tasks);
   }
+}
+
+const char* role_of(const TaskRow& row) {
+  return row.shares().empty() || row.shares(0).host() == row.host() ? "MASTER" : "SLAVE";
 }
 
 std::string share_text(int priority) {

@@ -17,11 +17,14 @@ class Element;
 // Running tasks first, and then waiting ones by priority.
 class JobRows {
  public:
-  void fetch(Connection& connection, const List& query, const std::function<bool(const TaskRow&)>& keep);
+  // With `host_by_host`, a task has a row for each of its hosts.
+  void fetch(Connection& connection, const List& query, bool host_by_host,
+             const std::function<bool(const TaskRow&)>& keep);
   [[nodiscard]] const std::vector<const TaskRow*>& rows() const { return rows_; }
 
  private:
   std::deque<Listing> pages_;
+  std::deque<TaskRow> parts_;
   std::vector<const TaskRow*> rows_;
 };
 
@@ -59,6 +62,8 @@ class RowPrinter {
 
 void add_job_list(Element parent, const TaskRow& row, const RowLayout& layout);
 
+// Of the first of its slots.
+[[nodiscard]] const char* role_of(const TaskRow& row);
 // A priority, from 0 to 1.
 [[nodiscard]] std::string share_text(int priority);
 // Calls `visit` with the row's tasks, all together or one by one.

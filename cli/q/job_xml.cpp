@@ -29,7 +29,7 @@ void add_requests(Element job, const TaskRow& row) {
   for (const auto& queue : needs.soft_queues()) job.add("soft_req_queue", queue);
   for (const auto& name : row.request().named_predecessors()) job.add("predecessor_jobs_req", name);
   for (const auto id : row.request().predecessors()) job.add("predecessor_jobs", id);
-  job.add("binding", "NONE");
+  job.add("binding", needs.binding().empty() ? "NONE" : needs.binding());
 }
 
 void add_entry(Element parent, const TaskRow& row, const RowLayout& layout, std::string_view tasks, const char* role) {
@@ -144,7 +144,7 @@ void add_job_list(Element parent, const TaskRow& row, const RowLayout& layout) {
   for_each_task_text(row, layout.each_task, [&](std::string_view tasks) {
     if (!layout.each_slot || row.host().empty()) return add_entry(parent, row, layout, tasks, nullptr);
     for (std::uint32_t slot = 0; slot < row.slots(); ++slot)
-      add_entry(parent, row, layout, tasks, slot == 0 ? "MASTER" : "SLAVE");
+      add_entry(parent, row, layout, tasks, slot == 0 ? role_of(row) : "SLAVE");
   });
 }
 

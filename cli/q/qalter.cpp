@@ -64,7 +64,7 @@ struct Change {
     apply_settings(options, context, flags);
     for (const Setting& setting : options.settings()) {
       const std::string_view name = setting.option->name;
-      constexpr std::array harmless{"-terse", "-w", "-soft", "-hard", "-js", "-R", "-binding"};
+      constexpr std::array harmless{"-terse", "-w", "-soft", "-hard", "-js", "-R"};
       if (setting.option->alters.empty() && !setting.option->help.empty() && std::ranges::count(harmless, name) == 0) {
         throw OptionError(OptionError::Kind::usage, setting.place,
                           formatted("{} cannot be changed once a job is submitted", name));

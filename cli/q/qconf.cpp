@@ -21,7 +21,7 @@ constexpr std::string_view options = R"(  -sql, -sq QUEUE            list the qu
   -scall, -scal WINDOW       windows
   -sc                        resources
   -sconf, -ssconf            general settings
-  -sm, -so, -sh, -ss         administrators; and the hosts that they and users work on
+  -sm, -so, -sh, -ss         administrators; operators; and the hosts that they and users work on
 
 To change anything, edit the policy file: see nightjar-policy(5).
 
@@ -54,7 +54,7 @@ class ObjectPrinter {
   // Says whether there was anything to show.
   bool show(std::string_view letters, const std::string& name) {
     if (letters == "c") return show_resources();
-    if (letters == "m" || letters == "o") return list("m", "manager");
+    if (letters == "m" || letters == "o") return list(letters, "manager");
     if (letters == "h" || letters == "s") return list("e", "host");
     if (letters == "conf" || letters == "sconf") return show_objects(letters, "global", {});
     if (letters == "hgrp_resolved") {

@@ -107,7 +107,7 @@ void print_xml(const std::vector<Shown>& hosts) {
       add("job_state", row->state());
       add("start_time", row->since_us() / 1'000'000);
       add("qinstance_name", row->queue() + '@' + row->host());
-      add("pe_master", "MASTER");
+      add("pe_master", role_of(*row));
       if (!row->tasks().empty()) add("taskid", row->tasks());
     }
   }
@@ -174,7 +174,8 @@ int qhost(Arguments& arguments) {
   Connection connection = arguments.connect();
   const ClusterView view = selection.view(connection);
   JobRows jobs;
-  if (!query.users().empty()) jobs.fetch(connection, query, [](const TaskRow& row) { return !row.host().empty(); });
+  if (!query.users().empty())
+    jobs.fetch(connection, query, true, [](const TaskRow& row) { return !row.host().empty(); });
 
   std::map<std::string, Shown> by_name;
   for (const QueueInstance& instance : view.instances()) by_name[instance.host()].queues.push_back(&instance);

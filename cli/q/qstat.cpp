@@ -145,9 +145,10 @@ JobRows fetch_rows(Connection& connection, Options& options, const ClusterView& 
   };
   // In this order, so that a job which ends in between is seen twice rather than never.
   JobRows rows;
-  if (options.states.wants_unfinished()) rows.fetch(connection, options.query, keep);
+  const bool host_by_host = options.full || options.listing.layout.each_slot;
+  if (options.states.wants_unfinished()) rows.fetch(connection, options.query, host_by_host, keep);
   options.query.set_finished(true);
-  if (options.states.wants_finished()) rows.fetch(connection, options.query, keep);
+  if (options.states.wants_finished()) rows.fetch(connection, options.query, host_by_host, keep);
   return rows;
 }
 

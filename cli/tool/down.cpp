@@ -42,25 +42,19 @@ void stop_shepherds(const std::vector<ProcessInfo>& shepherds) {
   }
 }
 
-std::size_t tasks_on_this_host(const ClusterFolder& folder) {
-  const auto shepherds = living_shepherds(folder);
-  const auto processes = all_processes();
-  return static_cast<std::size_t>(std::ranges::count_if(shepherds, [&](const ProcessInfo& shepherd) {
-    return std::ranges::find(processes, shepherd.pid, &ProcessInfo::parent) != processes.end();
-  }));
-}
-
-// Stops dispatch until the connection closes, and counts the tasks on hosts that schedd can reach.
+// Stops dispatch to this host until the connection closes, and counts its tasks if the scheduler can reach it.
 std::optional<std::size_t> pause_dispatch(Connection& connection) {
   wire::Request request;
   request.mutable_pause();
   try {
     const wire::ClusterStatus status = connection.ask(request).status();
-    const bool reachable = std::ranges::any_of(status.hosts(), &wire::HostStatus::connected);
-    return reachable ? std::optional(status.running_tasks()) : std::nullopt;
-  } catch (const Unreachable&) {
+    for (const wire::HostStatus& host : status.hosts()) {
+      if (host.facts().name() == status.callers_host() && host.connected()) return host.tasks();
+    }
+  } catch (const std::runtime_error&) {
     return std::nullopt;
   }
+  return std::nullopt;
 }
 
 // An ended daemon stays in the process table until whichever process adopted it gets round to reaping it.
@@ -73,6 +67,14 @@ void wait_until_reaped(const std::vector<ProcessInfo>& processes) {
 
 }  // namespace
 
+std::size_t tasks_on_this_host(const ClusterFolder& folder) {
+  const auto shepherds = living_shepherds(folder);
+  const auto processes = all_processes();
+  return static_cast<std::size_t>(std::ranges::count_if(shepherds, [&](const ProcessInfo& shepherd) {
+    return std::ranges::find(processes, shepherd.pid, &ProcessInfo::parent) != processes.end();
+  }));
+}
+
 void stop_cluster(const ClusterFolder& folder) {
   const Parts parts(folder);
   auto ended = living_shepherds(folder);
@@ -82,7 +84,7 @@ void stop_cluster(const ClusterFolder& folder) {
   unlink(folder.up_marker().c_str());
   parts.execd.stop(SIGKILL, 10s);
   parts.schedd.stop(SIGKILL, 10s);
-  unlink(folder.socket().c_str());
+  for (const std::string& path : {folder.socket(), folder.execd_socket(), folder.relay_link()}) unlink(path.c_str());
   stop_shepherds(living_shepherds(folder));
   for (const std::string& name : shepherd_names(folder))
     clear_remains(name, read_record(ShepherdFiles(folder, name).record));
@@ -103,7 +105,7 @@ int run_down(const Invocation& invocation) {
   const std::size_t running = dispatched ? *dispatched : tasks_on_this_host(folder);
   if (running > 0 && !invocation.has("kill")) {
     throw std::runtime_error(
-        formatted("{} still running; wait, or stop the cluster anyway with --kill", counted(running, "task")));
+        formatted("{} still running here; wait, or stop anyway with --kill", counted(running, "task")));
   }
   // While the daemons live, the killed tasks' outcomes can be committed now rather than at the next start.
   const Duration deadline = since_boot() + 5s;

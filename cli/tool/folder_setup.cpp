@@ -67,11 +67,12 @@ void prepare_folder(const ClusterFolder& folder, const std::optional<Account>& a
   fs::create_directories(path);
   struct stat status{};
   checked(stat(path.c_str(), &status), folder.path());
-  const mode_t mode = account ? 0755 : 0700;
+  const bool is_root = geteuid() == 0;
+  const mode_t mode = is_root ? 0755 : 0700;
   const bool unused = fs::is_empty(path) && (status.st_mode & S_ISVTX) == 0;
   if (unused && status.st_uid == geteuid()) {
     checked(chmod(path.c_str(), mode), folder.path());
-  } else if (account && (status.st_uid != 0 || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)) {
+  } else if (is_root && (status.st_uid != 0 || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)) {
     throw std::runtime_error(formatted(
         "{} would decide what root runs, so it must belong to root and be writable by nobody else", folder.path()));
   }

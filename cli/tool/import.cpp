@@ -220,10 +220,9 @@ class Importer {
       Object environment = cell_.object({"-sp", name});
       const std::string& rule = environment["allocation_rule"];
       (policy_["parallel_environments"][name] = one_line())["allocation"] =
-          rule.starts_with('$') ? rule.substr(1) : "fill_up";
+          rule.starts_with('$') ? rule.substr(1) : rule;
       note_settings("parallel environment " + name, environment,
-                    {"allocation_rule", "start_proc_args", "stop_proc_args", "user_lists", "xuser_lists"},
-                    {"$pe_slots", "$fill_up", "$round_robin", "/bin/true"});
+                    {"start_proc_args", "stop_proc_args", "user_lists", "xuser_lists"}, {"/bin/true"});
     }
   }
 

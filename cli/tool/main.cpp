@@ -1,27 +1,63 @@
 #include <algorithm>
 
 #include "cli/client/output.hpp"
+#include "cli/tool/starter.hpp"
 #include "cli/tool/subcommands.hpp"
 #include "core/option_words.hpp"
 
 namespace nightjar {
 namespace {
 
+std::vector<Subcommand> host_commands() {
+  constexpr ToolOption reason{"reason", "TEXT", "shown to users whose jobs wait for it"};
+  return {
+      {"invite",
+       "",
+       "Print a token with which a host can join",
+       {{"uses", "N", "for this many hosts, instead of one"},
+        {"expires", "TIME", "a span or a date, instead of 24h"},
+        {"group", "GROUP", "put its hosts in this group of the policy; may be given several times"},
+        {"revoke", "TOKEN|all", "make a token useless instead"},
+        json_option},
+       run_invite},
+      {"join", "TOKEN", "Make this machine a host of a cluster; with -, read the token from stdin", host_options(),
+       run_join},
+      {"host list", "[HOSTS...]", "Show the hosts", {json_option}, run_host_list},
+      {"host drain",
+       "HOSTS...",
+       "Let hosts finish their tasks, and start no more",
+       {reason, json_option},
+       run_host_drain},
+      {"host resume", "HOSTS...", "Let hosts take tasks again", {json_option}, run_host_resume},
+      {"host remove", "HOSTS...", "Revoke hosts at once, ending their tasks", {json_option}, run_host_remove},
+      {"host history", "[HOSTS]", "Show what has happened to hosts", {json_option}, run_host_history},
+      {"maintenance add",
+       "HOSTS",
+       "Book an outage of a group or of hosts",
+       {{"from", "TIME", "a date and time, `now`, or a span from now"},
+        {"until", "TIME", "likewise"},
+        {"for", "SPAN", "instead of --until"},
+        reason,
+        json_option},
+       run_maintenance_add},
+      {"maintenance list", "", "Show the outages that are booked", {json_option}, run_maintenance_list},
+      {"maintenance remove", "ID", "Cancel an outage, or end it early", {json_option}, run_maintenance_remove},
+  };
+}
+
 std::vector<Subcommand> subcommands() {
   constexpr ToolOption dry_run{"dry-run", nullptr, "only say what it would do"};
   constexpr ToolOption span{"for", "TIME", "for this long, instead of until its next scheduled change"};
-  return {
-      {"up",
-       "",
-       "Start whatever of the cluster is not running, and return when jobs can run",
-       {{"slots", "N", "tasks that may run here at once; at first, the number of cores"},
-        {"policy", "FILE", "apply this policy file"},
-        {"database", "URL", "use this PostgreSQL instead of a private one"},
-        {"scratch", "FOLDER", "where tasks get their TMPDIR; at first, /tmp"}},
-       run_up},
+  auto up_options = host_options();
+  up_options.insert(up_options.end(),
+                    {{"policy", "FILE", "apply this policy file"},
+                     {"database", "URL", "use this PostgreSQL; if another scheduler does, stand by for it"},
+                     {"listen", "ADDRESS:PORT", "where other hosts reach this scheduler; at first, loopback only"}});
+  std::vector<Subcommand> commands{
+      {"up", "", "Start whatever is not running on this host, and return when jobs can run", up_options, run_up},
       {"down",
        "",
-       "Stop the cluster, keeping its queue",
+       "Stop this host's daemons, keeping the queue",
        {{"kill", nullptr, "even if that kills running tasks"}},
        run_down},
       {"env", "", "Print the lines that point a shell at the cluster", {}, run_env},
@@ -59,6 +95,8 @@ std::vector<Subcommand> subcommands() {
       {"logs", "JOB[.TASKS]", "Print a job's output", {{"follow,f", nullptr, "go on until the job ends"}}, run_logs},
       {"why", "JOB[.TASKS]", "Say why a job waits, or how it ended", {json_option}, run_why},
   };
+  std::ranges::move(host_commands(), std::back_inserter(commands));
+  return commands;
 }
 
 int run(std::span<const std::string> words) {
@@ -79,7 +117,7 @@ int run(std::span<const std::string> words) {
     }
     names.emplace_back(command.name);
     if (wants_all || command.name.starts_with(name + ' '))
-      append(listing, "  {:<17}{}\n", command.name, command.summary);
+      append(listing, "  {:<20}{}\n", command.name, command.summary);
   }
   if (listing.empty() || (!wants_all && words.size() > 1 && !words[1].starts_with('-'))) {
     const std::string& typed = listing.empty() ? name : pair;

@@ -19,11 +19,6 @@
 namespace nightjar {
 namespace {
 
-void print_notes(const Notes& notes, bool json) {
-  if (json) return print("{}\n", to_json(notes));
-  for (const std::string& line : notes.lines()) print("{}\n", printable(line));
-}
-
 std::optional<std::uint32_t> version_operand(const Invocation& invocation) {
   if (invocation.operands().empty()) return std::nullopt;
   const auto version = parse_number<std::uint32_t>(invocation.only_operand("version"));
@@ -47,6 +42,11 @@ int override_window(const Invocation& invocation, std::optional<bool> open) {
 }
 
 }  // namespace
+
+void print_notes(const Notes& notes, bool json) {
+  if (json) return print("{}\n", to_json(notes));
+  for (const std::string& line : notes.lines()) print("{}\n", printable(line));
+}
 
 PolicyFile read_policy_file(const std::string& path) {
   const Fd file = path == "-" ? Fd(dup(STDIN_FILENO)) : open_file(path, O_RDONLY);

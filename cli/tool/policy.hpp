@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/requests.pb.h"
 #include "policies/policy.hpp"
 #include "wire/cluster_folder.hpp"
 
@@ -11,6 +12,8 @@ struct PolicyFile {
   std::string path;
   std::string text;
 };
+
+void print_notes(const Notes& notes, bool json);
 
 [[nodiscard]] PolicyFile read_policy_file(const std::string& path);
 // With the cluster's plugins. Throws InputError.

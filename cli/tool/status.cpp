@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
 #include "cli/tool/folder_setup.hpp"
+#include "cli/tool/hosts.hpp"
 #include "cli/tool/postgres.hpp"
 #include "cli/tool/subcommands.hpp"
 #include "wire/settings.hpp"
@@ -18,8 +21,10 @@ std::optional<int> pid_of(const Part& part) {
   return process ? std::optional(process->pid) : std::nullopt;
 }
 
+// Other hosts come and go, so only this one's trouble counts.
 std::string trouble_with(const wire::ClusterStatus& status) {
   for (const wire::HostStatus& host : status.hosts()) {
+    if (host.facts().name() != status.callers_host()) continue;
     if (!host.connected())
       return formatted("the host {} is not connected; `nightjar up` brings it back", host.facts().name());
     if (!host.fault().empty()) return formatted("the host {} is set aside: {}", host.facts().name(), host.fault());
@@ -33,9 +38,17 @@ void print_status(const ClusterFolder& folder, const PartIds& pids, const wire::
   print("pids        postgres {}, schedd {}, execd {}\n", shown(pids.postgres), shown(pids.schedd), shown(pids.execd));
   print("work        {}, {} running\n", counted(status.jobs(), "unfinished job"),
         counted(status.running_tasks(), "task"));
+  if (status.hosts_size() > 1) {
+    print("hosts       {} of {} connected; {} leads\n",
+          std::ranges::count_if(status.hosts(), &wire::HostStatus::connected), status.hosts_size(), status.leader());
+  }
   for (const wire::HostStatus& host : status.hosts()) {
-    print("host        {}: {} of {} used, {} of memory\n", host.facts().name(), host.used_slots(),
-          counted(host.facts().slots(), "slot"), format_bytes(static_cast<Bytes>(host.facts().memory_bytes())));
+    constexpr int few = 10;
+    const std::string condition = condition_of(host);
+    if (status.hosts_size() > few && condition.empty()) continue;
+    print("host        {}: {} of {} used, {} of memory{}{}\n", host.facts().name(), host.used_slots(),
+          counted(host.facts().slots(), "slot"), format_bytes(static_cast<Bytes>(host.facts().memory_bytes())),
+          condition.empty() ? "" : "; ", condition);
   }
   if (!status.has_durability()) return;
   print("durability  fsync {}, synchronous_commit {}, {}\n", status.durability().fsync(),
@@ -59,6 +72,8 @@ int run_status(const Invocation& invocation) {
     Connection connection(folder, std::chrono::seconds(1));
     status = cluster_status(connection);
     trouble = trouble_with(*status);
+    if (trouble.empty() && !pids.schedd && file_exists(folder.socket()))
+      trouble = "this host's scheduler is not running, so it cannot stand by; `nightjar up` brings it back";
   } catch (const Unreachable& error) {
     trouble = error.what();
   }
@@ -74,7 +89,9 @@ int run_status(const Invocation& invocation) {
 int run_sql(const Invocation& invocation) {
   const ClusterFolder folder = invocation.folder_to_manage();
   act_as_owner(folder);
-  const DatabaseAddress address(folder, load_settings(folder));
+  const Settings settings = load_settings(folder);
+  if (settings.is_member) throw std::runtime_error("only a scheduler's host can reach the database");
+  const DatabaseAddress address(folder, settings);
   const std::string psql = postgres_program(folder, "psql");
   const std::string query = join(invocation.operands(), " ");
   std::vector<const char*> words{psql.c_str(), "--dbname", address.text().c_str()};

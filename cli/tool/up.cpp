@@ -1,145 +1,103 @@
-#include <sched.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <csignal>
-#include <thread>
-
 #include "cli/client/output.hpp"
-#include "cli/client/requests.hpp"
 #include "cli/tool/down.hpp"
 #include "cli/tool/folder_setup.hpp"
+#include "cli/tool/parts.hpp"
 #include "cli/tool/policy.hpp"
-#include "cli/tool/postgres.hpp"
+#include "cli/tool/starter.hpp"
 #include "cli/tool/subcommands.hpp"
 #include "core/input_error.hpp"
-#include "core/limits.hpp"
 #include "wire/daemon.hpp"
-#include "wire/settings.hpp"
+#include "wire/network.hpp"
 
 namespace nightjar {
 namespace {
 
-using namespace std::chrono_literals;
-
-Settings first_settings() {
-  cpu_set_t cores;
-  const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  return {.host = host_name(), .slots = static_cast<std::uint32_t>(count), .scratch = "/tmp"};
-}
-
-Settings with_options(Settings settings, const Invocation& invocation) {
-  if (const auto text = invocation.value("slots")) {
-    const auto slots = parse_number<std::uint32_t>(*text);
-    if (!slots || *slots > limits::slots) {
-      throw InputError(formatted("--slots: {} is not a number from 0 to {}", cited(*text), limits::slots));
-    }
-    settings.slots = *slots;
-  }
-  if (const auto path = invocation.value("scratch")) {
-    settings.scratch = absolute_path(*path);
-    if (access((settings.scratch + "/.").c_str(), W_OK) < 0) throw_errno("--scratch " + settings.scratch);
-  }
+Settings with_options(const Settings& before, const Invocation& invocation) {
+  Settings settings = with_host_options(before, invocation);
   settings.database = invocation.value("database").value_or(settings.database);
+  if (const auto text = invocation.value("listen")) {
+    Address address = Address::parse(*text);
+    if (address.port == 0) address.port = port_of(listen_on(address));
+    settings.listen = address.text();
+    settings.port_is_chosen = false;
+  }
   return settings;
 }
 
-Command daemon_command(const Part& part, const ClusterFolder& folder, const Settings& settings) {
-  Command command{.program = program_folder() + "/nightjar-" + part.name(), .arguments = {"--dir", folder.path()}};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    const bool for_libpq = !settings.database.empty() && part.name() == "schedd" && variable.starts_with("PG");
-    if (for_libpq || variable.starts_with("TZ=") || variable.starts_with("PATH="))
-      command.environment.emplace_back(variable);
+bool is_free(const std::string& address) {
+  try {
+    return static_cast<bool>(listen_on(Address::parse(address)));
+  } catch (const std::runtime_error&) {
+    return false;
   }
-  return command;
 }
 
-// Starts what is not running until the whole works. A part may die, or finish dying, at any point of this.
-class Starter {
- public:
-  Starter(const ClusterFolder& folder, const Settings& settings, const std::optional<Account>& account)
-      : folder_(folder), settings_(settings), account_(account), parts_(folder) {}
+// Without --listen, other folders on this machine can still join, or stand by.
+void choose_port(Settings& settings, const ClusterFolder& folder) {
+  const bool has_lost_it = settings.port_is_chosen && !Parts(folder).schedd.running() && !is_free(settings.listen);
+  if (settings.is_member || (!settings.listen.empty() && !has_lost_it)) return;
+  Address address{"127.0.0.1", 0};
+  address.port = port_of(listen_on(address));
+  settings.listen = address.text();
+  settings.port_is_chosen = true;
+}
 
-  void run() {
-    const bool is_private = settings_.database.empty();
-    if (is_private) create_database_if_missing(folder_, account_);
-    // The private database may have a long log to replay after a crash.
-    const Duration deadline = since_boot() + (is_private ? 300s : 20s);
-    for (;; std::this_thread::sleep_for(3ms)) {
-      if (is_private && needs_starting(parts_.postgres)) start_postgres(parts_.postgres, folder_, account_);
-      for (Part* daemon : {&parts_.schedd, &parts_.execd}) {
-        if (needs_starting(*daemon)) daemon->start(daemon_command(*daemon, folder_, settings_));
-      }
-      if (is_ready() && (!is_private || parts_.postgres.running())) return;
-      if (since_boot() > deadline)
-        throw std::runtime_error("the cluster did not come up; " + parts_.schedd.last_words());
-    }
-  }
+void check_change(const Settings& before, const Settings& after, const ClusterFolder& folder) {
+  if (before.is_member && (after.database != before.database || after.listen != before.listen))
+    throw InputError("this folder has joined a cluster, and runs no scheduler; choose a new --dir");
+  if (before.database.empty() != after.database.empty())
+    throw InputError("this cluster's jobs are in another database, and would be left behind; choose a new --dir");
+  if (before.host == after.host) return;
+  if (before.is_member) throw InputError("a host's name is bound to its certificate; join again to change it");
+  if (tasks_on_this_host(folder) > 0) throw InputError("a host cannot change its name while tasks run on it");
+}
 
- private:
-  bool needs_starting(Part& part) {
-    constexpr int most_failures = 5;
-    if (const auto status = part.reap(); status && (*status == exit_for_good || ++failures_ == most_failures)) {
-      throw std::runtime_error(formatted("{} does not start; {}", part.name(), part.last_words()));
-    }
-    return !part.running();
-  }
-
-  [[nodiscard]] bool is_ready() const {
+// A second scheduler on one machine would have the first one's name.
+wire::ClusterStatus start_under_a_free_name(const ClusterFolder& folder, Settings& settings,
+                                            const std::optional<Account>& account, bool may_choose) {
+  constexpr int most_names = 20;
+  const std::string stem = settings.host;
+  for (int number = 2;; ++number) {
     try {
-      Connection connection(folder_, {});
-      const wire::ClusterStatus status = cluster_status(connection);
-      const auto execd = parts_.execd.running();
-      return execd && std::ranges::any_of(status.hosts(), [&](const wire::HostStatus& host) {
-               return static_cast<pid_t>(host.pid()) == execd->pid;
-             });
-    } catch (const Unreachable&) {
-      return false;
+      return start_parts(folder, settings, account);
+    } catch (const NameTaken&) {
+      if (!may_choose || number > most_names) throw;
+      const Settings taken = settings;
+      settings.host = formatted("{}-{}", stem, number);
+      apply_settings(folder, taken, settings);
     }
   }
-
-  const ClusterFolder& folder_;
-  const Settings& settings_;
-  const std::optional<Account>& account_;
-  Parts parts_;
-  int failures_ = 0;
-};
-
-// The daemons read their settings as they start, and running tasks survive their restart.
-void apply_settings(const ClusterFolder& folder, const Settings& before, const Settings& after) {
-  save_settings(folder, after);
-  const Parts parts(folder);
-  if (after.slots != before.slots || after.scratch != before.scratch) parts.execd.stop(SIGKILL, 10s);
-  if (after.database != before.database) parts.schedd.stop(SIGKILL, 10s);
 }
 
 }  // namespace
 
 int run_up(const Invocation& invocation) {
-  std::ignore = with_options({}, invocation);  // So that a mistake leaves nothing behind.
+  std::ignore = with_options({.host = "any"}, invocation);  // So that a mistake leaves nothing behind.
   const ClusterFolder folder = invocation.folder_to_manage();
   const auto policy_path = invocation.value("policy");
   const auto policy = policy_path ? std::optional(read_policy_file(*policy_path)) : std::nullopt;
   act_as_owner(folder);
   if (policy) std::ignore = parse_policy_file(*policy, folder);
-  const auto account = unprivileged_account();
+  const bool is_member = file_exists(folder.settings()) && load_settings(folder).is_member;
+  const auto account = is_member ? std::nullopt : unprivileged_account();
   prepare_folder(folder, account);
   const Fd lock = lock_management(folder);
 
   const bool is_new = !file_exists(folder.settings());
   const Settings before = is_new ? first_settings() : load_settings(folder);
-  const Settings settings = with_options(before, invocation);
-  if (!is_new && before.database.empty() != settings.database.empty()) {
-    throw InputError("this cluster's jobs are in another database, and would be left behind; choose a new --dir");
-  }
+  Settings settings = with_options(before, invocation);
+  if (!is_new) check_change(before, settings, folder);
+  choose_port(settings, folder);
   const bool was_up = file_exists(folder.up_marker());
   apply_settings(folder, before, settings);
-  lay_out_sge_root(folder, settings.host);
-  replace_file(folder.up_marker(), "", 0644);
+  wire::ClusterStatus status;
   try {
-    Starter(folder, settings, account).run();
+    status = start_under_a_free_name(folder, settings, account, is_new && !invocation.has("name"));
   } catch (const std::exception&) {
+    // A member goes on trying, since its scheduler may simply be later in starting.
+    if (is_member) throw;
     // Options that did not work are not remembered.
     apply_settings(folder, settings, before);
     if (!was_up) stop_cluster(folder);
@@ -148,10 +106,9 @@ int run_up(const Invocation& invocation) {
   }
   if (policy) apply_policy_file(folder, *policy, false, false);
   print("Nightjar is up at {}, with {}.\n", folder.path(), counted(settings.slots, "slot"));
-  if (const char* const current = std::getenv("NIGHTJAR_DIR"); current == nullptr || current != folder.path()) {
-    print("Point a shell at it with: eval \"$({} env --dir {})\"\n", shell_word(program_folder() + "/nightjar"),
-          shell_word(folder.path()));
-  }
+  if (status.leader() != settings.host)
+    print("This host, {}, {} {}.\n", settings.host, is_member ? "is connected to" : "stands by for", status.leader());
+  say_how_to_use(folder);
   return 0;
 }
 

@@ -1,7 +1,10 @@
+#include <algorithm>
+
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
 #include "cli/tool/subcommands.hpp"
+#include "core/advice.hpp"
 #include "core/outcome.hpp"
 #include "core/refusal.hpp"
 #include "core/resources.hpp"
@@ -17,8 +20,11 @@ std::string verdict_of(const JobDetail& job) {
   if (summary.running() == 0) return job.has_refusal() ? "is waiting: " + describe(job.refusal()) : "is about to start";
   if (job.has_refusal()) return "is running, and more of it is waiting: " + describe(job.refusal());
   const TaskRow& row = job.rows(0);
-  return formatted("is {} on {}, since {}", row.state().starts_with('d') ? "being deleted" : "running", row.host(),
-                   format_local_time(time_of(row.since_us())));
+  std::vector<std::string> hosts;
+  for (const HostShare& share : row.shares())
+    hosts.push_back(formatted("{} ({})", share.host(), counted(share.slots(), "slot")));
+  return formatted("is {} on {}, since {}", row.state().starts_with('d') ? "being deleted" : "running",
+                   hosts.size() > 1 ? join(hosts, ", ") : row.host(), format_local_time(time_of(row.since_us())));
 }
 
 void print_expected_start(const JobDetail& job) {
@@ -56,6 +62,32 @@ void print_request(const JobDetail& job) {
   print("Request: {}\n", join(parts, "; "));
 }
 
+void print_use(const JobDetail& job) {
+  const auto running = std::ranges::max_element(job.usage(), {}, &LiveUsage::max_resident_bytes);
+  if (running != job.usage().end() && running->max_resident_bytes() > 0) {
+    print("Use so far: {} of memory at most, and {} of CPU\n",
+          format_bytes(static_cast<Bytes>(running->max_resident_bytes())),
+          format_duration(Duration{static_cast<std::int64_t>(running->cpu_seconds() * 1e6)}));
+  }
+  const PeakUse& peak = job.peak();
+  if (peak.tasks() == 0) return;
+  const Needs& needs = job.record().spec().needs();
+  print("Use{}: {} of memory{}; {}; {:.1f} cores busy\n", peak.tasks() > 1 ? ", at most" : "",
+        format_bytes(static_cast<Bytes>(peak.resident_bytes_per_slot())), needs.max_slots() > 1 ? " for each slot" : "",
+        format_duration(Duration{peak.wallclock_us()}), peak.busy_slots());
+  for (const std::string& advice : better_request(needs, peak)) print("Suggestion: {}\n", advice);
+}
+
+void print_hosts(const JobDetail& job) {
+  if (!job.silent_hosts().empty()) {
+    print(
+        "Out of reach: {}. A rerunnable task there runs again once the lease is over; any other waits for its host.\n",
+        join(job.silent_hosts(), ", "));
+  }
+  if (!job.excluded_hosts().empty())
+    print("Excluded: {}, for failing tasks that succeeded elsewhere\n", join(job.excluded_hosts(), ", "));
+}
+
 void print_attempt(const JobRecord& job, const AttemptRecord& attempt) {
   const Outcome& outcome = attempt.outcome();
   std::string line = attempt.id().number() == 0 ? "Outcome" : formatted("Attempt {}", attempt.id().number());
@@ -76,7 +108,7 @@ void print_attempt(const JobRecord& job, const AttemptRecord& attempt) {
 int run_why(const Invocation& invocation) {
   Connection connection(invocation.folder_to_use());
   JobSelector selector = parse_selector(invocation.only_operand("job"));
-  const JobDetail job = describe_job(connection, selector);
+  const JobDetail job = describe_job(connection, selector, true);
   if (invocation.has("json")) {
     print("{}\n", to_json(job));
     return 0;
@@ -86,7 +118,9 @@ int run_why(const Invocation& invocation) {
   if (job.has_refusal() && !remedy(job.refusal()).empty()) print("{}\n", remedy(job.refusal()));
   if (job.has_refusal()) print_expected_start(job);
   if (spec.has_array()) print_tasks(job.summary());
+  print_hosts(job);
   print_request(job);
+  print_use(job);
   if (!spec.has_array() || selector.has_tasks()) {
     selector.clear_name();
     selector.set_id(job.record().id());

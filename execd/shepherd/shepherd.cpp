@@ -5,20 +5,18 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <thread>
 
 #include "core/outcome.hpp"
 #include "core/text.hpp"
-#include "execd/cgroup.hpp"
 #include "execd/record_file.hpp"
 #include "execd/remains.hpp"
-#include "wire/unix_socket.hpp"
 
 namespace nightjar {
 namespace {
@@ -29,6 +27,8 @@ constexpr Duration between_kills = 20ms;
 constexpr Duration time_for_note = 10s;
 constexpr Duration time_for_epilog = 10min;
 constexpr Duration notice_of_suspension = 1s;
+// So that a scheduler which is within reach acts first.
+constexpr Duration delay_of_own_closing = 1s;
 constexpr std::uint32_t signal_status_base = 128;
 
 void add_usage(Usage& total, const rusage& more) {
@@ -61,16 +61,14 @@ Shepherd::Shepherd(Setup setup)
     : listener_(std::move(setup.listener)),
       record_file_(std::move(setup.record)),
       signals_(open_signals()),
-      cgroup_path_(setup.cgroups.empty() ? "" : setup.cgroups + '/' + setup.name),
+      alarm_(checked(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC), "timerfd")),
+      enclosure_(setup.cgroups.empty() ? "" : setup.cgroups + '/' + setup.name),
       workspace_(std::move(setup.scratch_area)),
-      starter_(std::move(setup.name)) {
+      starter_(setup.name),
+      visit_starter_(setup.name) {
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
   checked(lockf(record_file_.get(), F_TLOCK, 0), "lock");
   execd_.emplace(Fd(checked(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept")));
-}
-
-Shepherd::~Shepherd() {
-  if (!cgroup_path_.empty()) remove_cgroup(cgroup_path_);
 }
 
 void Shepherd::run() {
@@ -80,12 +78,9 @@ void Shepherd::run() {
     // A new execd is heard only after the last word of the old one, so the record that it gets is complete.
     std::array<pollfd, 3> watched{{{execd_ ? execd_->fd() : listener_.get(), POLLIN, 0},
                                    {signals_.get(), POLLIN, 0},
-                                   {task_ && task_->session ? task_->session->fd() : -1, POLLIN, 0}}};
+                                   {task_ ? alarm_.get() : -1, POLLIN, 0}}};
     poll(watched.data(), watched.size(), poll_timeout(patience));
-    if (watched[2].revents != 0) {
-      task_->session.reset();
-      stop(*task_, DELETED, "killed because its qrsh has gone");
-    }
+    if (std::uint64_t count = 0; watched[2].revents != 0) std::ignore = read(alarm_.get(), &count, sizeof count);
     if (watched[1].revents != 0) read_signals();
     if (watched[0].revents != 0) execd_ ? read_instructions() : accept_execd();
   }
@@ -100,10 +95,18 @@ void Shepherd::accept_execd() {
 
 void Shepherd::read_instructions() {
   if (!execd_->read_some()) return execd_.reset();
-  for (shepherd::Instruction instruction; execd_->take(instruction);) {
-    if (instruction.has_launch() && !task_ && !terminating_) start(std::move(*instruction.mutable_launch()));
-    if (instruction.has_steer() && task_) steer(*task_, instruction.steer());
-  }
+  for (shepherd::Instruction instruction; execd_->take(instruction);) carry_out(instruction);
+}
+
+void Shepherd::carry_out(shepherd::Instruction& instruction) {
+  const bool is_new = instruction.has_launch() && !task_ && !terminating_;
+  if (is_new) task_.emplace(Task{.launch = std::move(*instruction.mutable_launch()), .started = since_boot()});
+  if (!task_) return;
+  if (instruction.has_lease_until_us() && task_->launch.leased())
+    task_->lease_until = instruction.lease_until_us() == 0 ? Duration::max() : Duration{instruction.lease_until_us()};
+  if (instruction.has_steer()) steer(*task_, instruction.steer());
+  if (instruction.has_visit()) visit(*task_, instruction.visit());
+  if (is_new) start(*task_);
 }
 
 void Shepherd::read_signals() {
@@ -114,35 +117,67 @@ void Shepherd::read_signals() {
   if (task_) stop(*task_, SHUT_DOWN, "killed because the cluster or its host was shut down");
 }
 
-void Shepherd::start(shepherd::Launch launch) {
+void Shepherd::start(Task& task) {
+  const shepherd::Launch& launch = task.launch;
+  const auto limit = static_cast<Bytes>(launch.resident_limit_bytes());
   record_.Clear();
   *record_.mutable_attempt()->mutable_id() = launch.id();
-  const MemoryMeter memory(static_cast<Bytes>(launch.resident_limit_bytes()));
-  Task& task = task_.emplace(Task{.launch = std::move(launch), .started = since_boot(), .memory = memory});
+  // An order that was held up on its way may be for a task that runs elsewhere by now.
+  if (task.lease_until <= task.started) return finish(make_outcome(NOT_DELIVERED, "", wall_clock()));
+  expect_closing(task, launch.has_closing() ? &launch.closing() : nullptr);
   try {
-    workspace_.prepare(task.launch);
-    if (!cgroup_ && !cgroup_path_.empty()) cgroup_ = create_cgroup(cgroup_path_);
+    workspace_.prepare(launch);
+    task.memory = MemoryMeter(enclosure_.prepare(limit) ? 0 : limit);
     record_.set_started_us(micros(wall_clock()));
     record_.set_workspace(workspace_.path());
-    if (cgroup_) record_.set_cgroup(cgroup_path_);
+    record_.set_cgroup(enclosure_.path());
     write_record(record_file_.get(), record_);
-    if (!task.launch.session().empty()) {
-      // Anyone can listen at a name, so it has to be the job's owner who does.
-      Fd socket = connect_to(task.launch.session());
-      if (socket && peer_of(socket.get()).identity.uid() == task.launch.uid())
-        task.streams = receive_streams(socket.get(), 5s);
-      if (!task.streams) return finish(make_outcome(DELETED, "never ran, because its qrsh has gone", wall_clock()));
-      task.session.emplace(std::move(socket));
-    }
-    begin(task, task.launch.prolog().empty() ? Task::Stage::script : Task::Stage::prolog);
+    begin(task, launch.prolog().empty() ? Task::Stage::script : Task::Stage::prolog);
   } catch (const std::system_error& error) {
     return finish(make_outcome(HOST_FAULT, error.what(), wall_clock()));
   }
-  if (!cgroup_ && !cgroup_path_.empty()) {
-    remove_cgroup(std::exchange(cgroup_path_, {}));
-    record_.clear_cgroup();
-    write_record(record_file_.get(), record_);
+  if (!enclosure_.cgroup()) {
+    enclosure_.do_without_cgroup();
+    task.memory = MemoryMeter(limit);
+    if (!std::exchange(*record_.mutable_cgroup(), {}).empty()) write_record(record_file_.get(), record_);
   }
+  if (launch.guest() && execd_) execd_->send(record_);
+}
+
+void Shepherd::visit(const Task& task, const std::string& session) {
+  if (task.stage != Task::Stage::script || task.status || task.stop || task.frozen_since) return;
+  try {
+    visit_starter_.start(launch_of_visit(task.launch, session), workspace_, enclosure_.cgroup());
+  } catch (const std::system_error& error) {
+    dprintf(STDERR_FILENO, "nightjar-shepherd: %s\n", error.what());  // qrsh will ask again.
+  }
+}
+
+// Warnings are for the script, which passes them on to its ranks if it wants to.
+void Shepherd::warn(const Task& task, int signal) {
+  if (!task.launch.guest()) kill(-task.leader, signal);
+}
+
+void Shepherd::expect_closing(Task& task, const Closing* closing) {
+  task.closes_at =
+      closing != nullptr ? since_boot() + Duration{closing->in_us()} + delay_of_own_closing : Duration::max();
+  if (closing != nullptr) *task.launch.mutable_closing() = Closing(*closing);
+}
+
+void Shepherd::restrain(Task& task) {
+  const Duration now = since_boot();
+  const bool is_cut_off = task.lease_until <= now;
+  if (task.closes_at <= now && task.launch.closing().has_stop() && !task.stop) stop(task, task.launch.closing().stop());
+  if (task.stop && is_cut_off) task.kill_at = {};
+  if (task.freeze_at && *task.freeze_at <= now) task.is_suspended = true, task.freeze_at.reset();
+  if (!task.stop) set_frozen(task, task.is_suspended || is_cut_off || task.closes_at <= now);
+
+  const auto if_ahead = [now](Duration time) { return time > now ? time : Duration::max(); };
+  const Duration next = std::min(if_ahead(task.lease_until), if_ahead(task.closes_at));
+  if (std::exchange(alarm_at_, next) == next) return;
+  itimerspec setting{};
+  if (next != Duration::max()) setting.it_value = {next / 1s, (next % 1s).count() * 1000};
+  timerfd_settime(alarm_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
 void Shepherd::begin(Task& task, Task::Stage stage) {
@@ -150,28 +185,25 @@ void Shepherd::begin(Task& task, Task::Stage stage) {
   task.stage = stage;
   task.status.reset();
   if (stage == Task::Stage::script) {
-    task.leader = starter_.start(launch, workspace_, cgroup_, task.streams);
+    task.leader = starter_.start(launch, workspace_, enclosure_.cgroup());
   } else if (stage == Task::Stage::note) {
     task.kill_at = since_boot() + time_for_note;
     task.leader = start_as_user(launch, [&] {
       if (is_success(*task.outcome)) return void(remove_tree(launch.checkpoint_folder()));
-      add_to_error_file(launch, task.streams, formatted("nightjar: {}\n", task.outcome->cause()));
+      add_to_error_file(launch, formatted("nightjar: {}\n", task.outcome->cause()));
     });
   } else {
     if (stage == Task::Stage::epilog) task.kill_at = since_boot() + time_for_epilog;
     const std::string& hook = stage == Task::Stage::prolog ? launch.prolog() : launch.epilog();
-    task.leader = starter_.start(launch_of_hook(launch, hook), workspace_, cgroup_, task.streams);
+    task.leader = starter_.start(launch_of_hook(launch, hook), workspace_, enclosure_.cgroup());
   }
 }
 
 bool Shepherd::begin_next(Task& task) {
-  // Some kernels kill a process that is cloned into a cgroup which was killed before, so it is made anew.
-  if (std::exchange(task.killed_cgroup, false) || (cgroup_ && task.frozen_since)) {
-    remove_cgroup(cgroup_path_);
-    cgroup_ = create_cgroup(cgroup_path_);
-    task.frozen_since.reset();
-  }
-  const Outcome& outcome = *task.outcome;
+  Outcome& outcome = *task.outcome;
+  Usage unreported;
+  enclosure_.clear(task.stage == Task::Stage::script && outcome.has_usage() ? *outcome.mutable_usage() : unreported);
+  task.frozen_since.reset();
   const Ending ending = outcome.ending();
   const bool needs_note = ending == OVER_TIME || ending == OVER_MEMORY || ending == WINDOW_CLOSED ||
                           (is_success(outcome) && !task.launch.checkpoint_folder().empty());
@@ -205,9 +237,9 @@ void Shepherd::stop(Task& task, const StopOrder& order) {
   if (order.warning_signal() == 0) {
     task.kill_at = {};
   } else if (!std::exchange(task.was_warned, true)) {
-    set_frozen(task, false);
+    set_frozen(task, task.lease_until <= since_boot());
     task.kill_at = since_boot() + Duration{order.grace_us()};
-    kill(-task.leader, static_cast<int>(order.warning_signal()));
+    warn(task, static_cast<int>(order.warning_signal()));
   }
 }
 
@@ -215,34 +247,20 @@ void Shepherd::steer(Task& task, const shepherd::Steer& order) {
   if (order.has_stop()) return stop(task, order.stop());
   if (task.status || task.outcome || task.stop) return;
   task.launch.set_runtime_limit_us(order.runtime_limit_us());
-  if (!order.frozen() || task.launch.notice_us() == 0) {
+  expect_closing(task, order.has_closing() ? &order.closing() : nullptr);
+  if (!order.frozen() || task.launch.notice_us() == 0 || task.frozen_since) {
     task.freeze_at.reset();
-    set_frozen(task, order.frozen());
-  } else if (!task.frozen_since && !task.freeze_at) {
+    task.is_suspended = order.frozen();
+  } else if (!task.freeze_at) {
     // Its slots may be another's already, so the notice is short.
-    kill(-task.leader, SIGUSR1);
+    warn(task, SIGUSR1);
     task.freeze_at = since_boot() + notice_of_suspension;
   }
 }
 
-// SIGSTOP shows in `ps`, as users expect. The freezer is added where there is one, since SIGCONT cannot undo that.
 void Shepherd::set_frozen(Task& task, bool frozen) {
-  constexpr int most_rounds = 100;
   if (frozen == task.frozen_since.has_value()) return;
-  const int signal = frozen ? SIGSTOP : SIGCONT;
-  if (cgroup_ && !frozen) freeze_cgroup(cgroup_path_, false);
-  kill(-task.leader, signal);
-  // A process may fork between being listed and being stopped, so this goes on until all are seen to have stopped.
-  for (int round = 0; round < most_rounds; ++round) {
-    auto pending = processes();
-    if (frozen)
-      std::erase_if(pending, [](const ProcessInfo& process) { return process.is_stopped || process.is_zombie; });
-    for (const ProcessInfo& process : pending) signal_process(process, signal);
-    if (!frozen || pending.empty()) break;
-    std::this_thread::sleep_for(2ms);
-  }
-  if (cgroup_ && frozen) freeze_cgroup(cgroup_path_, true);
-
+  enclosure_.set_frozen(task.leader, frozen);
   if (!frozen) task.usage.set_suspended_us(task.usage.suspended_us() + (since_boot() - *task.frozen_since).count());
   task.frozen_since = frozen ? std::optional(since_boot()) : std::nullopt;
 }
@@ -275,27 +293,29 @@ std::optional<Duration> Shepherd::attend(Task& task) {
     finish(*task.outcome);
     return std::nullopt;
   }
+  if (!task.status && !task.outcome) restrain(task);
   if (!task.status && since_boot() < task.kill_at) return task.kill_at - since_boot();
   if (!task.stop && !task.status && !task.outcome) {
-    if (task.freeze_at && since_boot() < *task.freeze_at) return *task.freeze_at - since_boot();
-    if (std::exchange(task.freeze_at, std::nullopt)) set_frozen(task, true);
+    if (task.freeze_at) return *task.freeze_at - since_boot();
     if (task.frozen_since) return std::nullopt;  // Its clock stands still.
     return enforce_limits(task);
   }
-  kill_all(task);
+  enclosure_.kill_all(task.status ? 0 : task.leader);
   return between_kills;
 }
 
 std::optional<Duration> Shepherd::enforce_limits(Task& task) {
   const Duration elapsed = since_boot() - task.started - Duration{task.usage.suspended_us()};
+  // The script's host ends the job. A guest's own limit is for when that cannot be heard.
+  const Duration leeway = task.launch.guest() ? 1min : 0min;
   const Duration limit =
-      task.launch.runtime_limit_us() > 0 ? Duration{task.launch.runtime_limit_us()} : Duration::max();
+      task.launch.runtime_limit_us() > 0 ? Duration{task.launch.runtime_limit_us()} + leeway : Duration::max();
   if (elapsed >= limit) {
     stop(task, OVER_TIME,
          formatted("killed after running for {}, its limit being h_rt={:.0f} seconds", format_duration(elapsed),
                    seconds(limit)));
   } else if (elapsed >= task.memory.next_sample()) {
-    const auto members = processes();
+    const auto members = enclosure_.processes();
     const auto used = task.memory.sample(members, elapsed, task.usage);
     if (elapsed >= task.next_usage_report) report_usage(task, members, elapsed);
     if (used) {
@@ -305,7 +325,7 @@ std::optional<Duration> Shepherd::enforce_limits(Task& task) {
     }
   }
   const Duration soft{task.launch.soft_runtime_limit_us()};
-  if (soft > Duration{} && elapsed >= soft && !std::exchange(task.passed_soft_limit, true)) kill(-task.leader, SIGUSR1);
+  if (soft > Duration{} && elapsed >= soft && !std::exchange(task.passed_soft_limit, true)) warn(task, SIGUSR1);
   if (task.stop) return Duration{};
   return std::min({limit, task.memory.next_sample(), soft > elapsed ? soft : Duration::max()}) - elapsed;
 }
@@ -329,22 +349,6 @@ void Shepherd::report_usage(Task& task, const std::vector<ProcessInfo>& members,
   if (execd_) execd_->send(news);
 }
 
-std::vector<ProcessInfo> Shepherd::processes() const {
-  if (!cgroup_) return descendants_of({getpid()});
-  std::vector<ProcessInfo> members;
-  for (const pid_t pid : cgroup_members(cgroup_path_)) {
-    if (const auto process = inspect_process(pid)) members.push_back(*process);
-  }
-  return members;
-}
-
-void Shepherd::kill_all(Task& task) {
-  if (cgroup_ && !std::exchange(task.killed_cgroup, true)) return kill_cgroup(cgroup_path_);
-  // One signal to the group outruns any forking within it. Its id is safe to use only until the leader is reaped.
-  if (!task.status) kill(-task.leader, SIGKILL);
-  for (const ProcessInfo& process : descendants_of({getpid()})) signal_process(process, SIGKILL);
-}
-
 Outcome Shepherd::outcome_of(const Task& task) const {
   if (auto failure = starter_.failure()) return make_outcome(failure->ending, std::move(failure->cause), wall_clock());
   const int status = task.status.value_or(0);
@@ -356,6 +360,12 @@ Outcome Shepherd::outcome_of(const Task& task) const {
   // answer to that.
   if (task.stop && (signal == SIGKILL || task.was_warned))
     outcome = make_outcome(task.stop->ending(), task.stop->cause(), wall_clock());
+  if (!task.stop && enclosure_.ran_out_of_memory()) {
+    outcome = make_outcome(OVER_MEMORY,
+                           "killed for using more memory than its h_rss limit of " +
+                               format_bytes(static_cast<Bytes>(task.launch.resident_limit_bytes())),
+                           wall_clock());
+  }
   if (task.stage == Task::Stage::prolog && !task.stop) {
     return make_outcome(PROLOG_FAILED, formatted("its prolog {} {}", task.launch.prolog(), outcome.cause()),
                         wall_clock());
@@ -374,7 +384,6 @@ Outcome Shepherd::outcome_of(const Task& task) const {
 void Shepherd::finish(const Outcome& outcome) {
   *record_.mutable_attempt()->mutable_outcome() = outcome;
   write_record(record_file_.get(), record_);
-  if (task_->session) task_->session->send(outcome, 1s);
   task_.reset();
   workspace_.tidy();
   if (execd_) execd_->send(record_);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "execd/shepherd/enclosure.hpp"
 #include "execd/shepherd/memory_meter.hpp"
 #include "execd/shepherd/task_process.hpp"
 #include "wire/frame.hpp"
@@ -23,9 +24,6 @@ class Shepherd {
   };
 
   explicit Shepherd(Setup setup);
-  Shepherd(const Shepherd&) = delete;
-  Shepherd& operator=(const Shepherd&) = delete;
-  ~Shepherd();
 
   void run();
 
@@ -37,7 +35,6 @@ class Shepherd {
     Stage stage = Stage::script;
     pid_t leader = 0;
     std::optional<int> status;  // Set once the leader has ended; from then on the rest are being killed.
-    bool killed_cgroup = false;
 
     Duration started{};
     MemoryMeter memory;
@@ -48,17 +45,25 @@ class Shepherd {
     Duration kill_at{};  // Later than the order to stop, if that gave a warning first.
     bool was_warned = false;
     std::optional<Duration> freeze_at;
+    bool is_suspended = false;
     std::optional<Duration> frozen_since;
     std::optional<Outcome> outcome;  // Known, but not reported until the stages after the script are over.
 
-    std::optional<BlockingChannel> session;
-    Streams streams;
+    // What it does by itself when schedd is out of reach.
+    Duration lease_until = Duration::max();
+    Duration closes_at = Duration::max();
   };
 
   void accept_execd();
   void read_instructions();
   void read_signals();
-  void start(shepherd::Launch launch);
+  void carry_out(shepherd::Instruction& instruction);
+  void start(Task& task);
+  void visit(const Task& task, const std::string& session);
+  static void warn(const Task& task, int signal);
+  static void expect_closing(Task& task, const Closing* closing);
+  // Applies the lease, the closing and any suspension.
+  void restrain(Task& task);
   void stop(Task& task, Ending ending, std::string cause);
   void stop(Task& task, const StopOrder& order);
   void steer(Task& task, const shepherd::Steer& order);
@@ -72,18 +77,18 @@ class Shepherd {
   std::optional<Duration> attend(Task& task);
   std::optional<Duration> enforce_limits(Task& task);
   void report_usage(Task& task, const std::vector<ProcessInfo>& members, Duration elapsed);
-  [[nodiscard]] std::vector<ProcessInfo> processes() const;
-  void kill_all(Task& task);
   [[nodiscard]] Outcome outcome_of(const Task& task) const;
   void finish(const Outcome& outcome);
 
   Fd listener_;
   Fd record_file_;
   Fd signals_;
-  std::string cgroup_path_;
-  Fd cgroup_;
+  Fd alarm_;  // On the clock that goes on while the machine sleeps.
+  Duration alarm_at_ = Duration::max();
+  Enclosure enclosure_;
   Workspace workspace_;
   TaskStarter starter_;
+  TaskStarter visit_starter_;
   std::optional<BlockingChannel> execd_;
   shepherd::Record record_;
   std::optional<Task> task_;

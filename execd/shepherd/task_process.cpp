@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/sched.h>
-#include <sys/ioctl.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -19,7 +19,9 @@
 
 #include "core/job_files.hpp"
 #include "core/text.hpp"
+#include "execd/launch_plan.hpp"
 #include "execd/remains.hpp"
+#include "wire/session_channel.hpp"
 
 namespace nightjar {
 
@@ -94,6 +96,15 @@ void set_limits(const shepherd::Launch& launch) {
     lower_limit(static_cast<int>(limit.resource()), limit.soft(), limit.hard());
 }
 
+void pin(const shepherd::Launch& launch) {
+  if (launch.processors().empty()) return;
+  const std::size_t count = *std::ranges::max_element(launch.processors()) + 1;
+  std::vector<cpu_set_t> set(count / CPU_SETSIZE + 1);
+  const std::size_t bytes = set.size() * sizeof(cpu_set_t);
+  for (const std::uint32_t processor : launch.processors()) CPU_SET_S(processor, bytes, set.data());
+  sched_setaffinity(0, bytes, set.data());  // If they have gone offline, it runs unbound.
+}
+
 void point_at(std::vector<const char*>& pointers, const auto& words) {
   for (const std::string& word : words) pointers.push_back(word.c_str());
 }
@@ -118,34 +129,30 @@ TaskStarter::TaskStarter(std::string shepherd_name)
   if (mailbox_ == MAP_FAILED) throw_errno("mmap");
 }
 
-pid_t TaskStarter::start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup,
-                         const Streams& streams) {
+pid_t TaskStarter::start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup) {
   mailbox_->failed = false;
   const pid_t shepherd = getpid();
   const pid_t child = fork_into(cgroup);
-  if (child == 0) become_task(launch, workspace, shepherd, streams);
+  if (child == 0) become_task(launch, workspace, shepherd);
   return child;
 }
 
-void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd,
-                              const Streams& streams) {
+void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd) {
   Ending stage = HOST_FAULT;
   try {
-    for (int target = 0; streams && target <= STDERR_FILENO; ++target)
-      checked(dup2(streams->at(target).get(), target), "dup2");
     close_range(STDERR_FILENO + 1, ~0U, 0);
-    launch.terminal() ? setsid() : setpgid(0, 0);
+    setpgid(0, 0);
+    pin(launch);
     stage = NO_ACCOUNT;
     drop_privileges(launch);
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // Only now, since a change of user clears it.
     if (getppid() != shepherd) _exit(EXIT_FAILURE);
-    if (launch.terminal()) ioctl(STDOUT_FILENO, TIOCSCTTY, 0);
 
     stage = NO_DIRECTORY;
     if (chdir(launch.directory().c_str()) < 0)
       throw_errno("can't change to the directory " + cited(launch.directory()));
     stage = NO_FILE;
-    auto own = streams ? std::vector<std::string>() : open_files(launch);
+    auto own = open_files(launch);
 
     stage = NO_SHELL;
     add_own_variables(own, launch, workspace, shepherd_name_);
@@ -198,8 +205,20 @@ shepherd::Launch launch_of_hook(shepherd::Launch launch, std::string hook) {
   launch.clear_process_limits();
   launch.clear_checkpoint_folder();
   launch.clear_login();
-  launch.clear_terminal();
   return launch;
+}
+
+shepherd::Launch launch_of_visit(const shepherd::Launch& launch, const std::string& session) {
+  shepherd::Launch visit = launch_of_hook(launch, program_folder() + '/' + session_program);
+  *visit.mutable_process_limits() = launch.process_limits();
+  const std::string prefix = formatted("{}=", session_variable);
+  auto& environment = *visit.mutable_environment();
+  environment.erase(
+      std::remove_if(environment.begin(), environment.end(), [&](auto& entry) { return entry.starts_with(prefix); }),
+      environment.end());
+  visit.add_environment(prefix + session);
+  detach_from_files(visit);
+  return visit;
 }
 
 pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>& chore) {
@@ -216,8 +235,7 @@ pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>&
   _exit(EXIT_SUCCESS);
 }
 
-void add_to_error_file(const shepherd::Launch& launch, const Streams& streams, const std::string& line) {
-  if (streams) return;  // qrsh says it.
+void add_to_error_file(const shepherd::Launch& launch, const std::string& line) {
   open_stream(launch.has_error() ? launch.error() : launch.output(), STDERR_FILENO, O_NONBLOCK);
   write_all(STDERR_FILENO, line);
 }

@@ -4,7 +4,6 @@
 
 #include <sys/types.h>
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -14,9 +13,6 @@
 #include "execd/shepherd/workspace.hpp"
 
 namespace nightjar {
-
-// From a qrsh, in place of the task's files.
-using Streams = std::optional<std::array<Fd, 3>>;
 
 struct StartFailure {
   Ending ending;
@@ -31,15 +27,14 @@ class TaskStarter {
 
   // Into the cgroup, if one is given; where the kernel will not do that, it is closed and the task goes without.
   // Throws std::system_error.
-  pid_t start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup, const Streams& streams);
+  pid_t start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup);
   // Once the child has exited: why it never became the task, if so.
   [[nodiscard]] std::optional<StartFailure> failure() const;
 
  private:
   struct Mailbox;
 
-  [[noreturn]] void become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd,
-                                const Streams& streams);
+  [[noreturn]] void become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd);
 
   std::string shepherd_name_;
   Mailbox* mailbox_;
@@ -47,9 +42,11 @@ class TaskStarter {
 
 // The same launch, but of a prolog or epilog.
 [[nodiscard]] shepherd::Launch launch_of_hook(shepherd::Launch launch, std::string hook);
+// The same launch, but of the nightjar-session that serves a qrsh -inherit.
+[[nodiscard]] shepherd::Launch launch_of_visit(const shepherd::Launch& launch, const std::string& session);
 
 // Starts a process that does something to the task's files with its user's rights, and may fail unnoticed.
 pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>& chore);
-void add_to_error_file(const shepherd::Launch& launch, const Streams& streams, const std::string& line);
+void add_to_error_file(const shepherd::Launch& launch, const std::string& line);
 
 }  // namespace nightjar

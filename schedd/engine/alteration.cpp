@@ -80,9 +80,8 @@ void check_against_running(const State& state, const Caller& caller, const Job& 
     const auto limit = runtime_limit(request, state.policy->queues[attempt.queue]).value_or(Duration::max());
     // Other jobs have been planned around the time that it was given.
     if (request.demand.runtime != job.request().demand.runtime && attempt.live.runtime_limit_us() != 0 &&
-        limit.count() > attempt.live.runtime_limit_us() && !caller.administrator) {
-      throw InputError(
-          formatted("denied: job {} is running, and only an administrator may give it more time", raw(job.id)));
+        limit.count() > attempt.live.runtime_limit_us() && !caller.operates()) {
+      throw InputError(formatted("denied: job {} is running, and only an operator may give it more time", raw(job.id)));
     }
   }
 }
@@ -130,8 +129,8 @@ void alter_job(State& state, const Caller& caller, const Alteration& request, st
   keep_fixed_parts(spec, record.spec());
   spec.clear_warnings();
   altered.must_be_runnable = request.must_be_runnable();
-  altered.may_outrank_others = caller.administrator || (spec.priority() <= record.spec().priority() &&
-                                                        same(spec.needs(), record.spec().needs()));
+  altered.may_outrank_others =
+      caller.operates() || (spec.priority() <= record.spec().priority() && same(spec.needs(), record.spec().needs()));
   check_submission(state, record.owner().name(), altered);
   check_against_running(state, caller, job, record.spec(), spec, environment.has_value());
   const auto dependencies =

@@ -6,13 +6,16 @@
 #include "policies/routing.hpp"
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/devices.hpp"
 #include "schedd/engine/jobs.hpp"
 #include "schedd/engine/mail.hpp"
+#include "schedd/engine/suspicion.hpp"
+#include "schedd/engine/windows.hpp"
 
 namespace nightjar {
 namespace {
 
-enum class Fate : std::uint8_t { finish, requeue, retry, park };
+enum class Fate : std::uint8_t { finish, requeue, elsewhere, retry, park };
 
 Fate fate_of(const Job& job, const LiveAttempt& attempt, const TaskPast& past, const Outcome& outcome) {
   switch (outcome.ending()) {
@@ -70,12 +73,15 @@ void note_run_time(Job& job, Duration run_time) {
 }
 
 // Returns whether the outcome is the task's own.
-bool settle_task(State& state, Job& job, const LiveAttempt& attempt, const Outcome& outcome) {
+bool settle_task(State& state, Job& job, const LiveAttempt& attempt, const AttemptRecord& record) {
+  const Outcome& outcome = record.outcome();
   if (is_stopped_as(attempt, SUPERSEDED)) return false;
   const TaskKey task{job.id, attempt.id().task()};
   const auto known = state.pasts.find(task);
   TaskPast past = known != state.pasts.end() ? known->second : TaskPast{};
-  const Fate fate = is_stopped_as(attempt, DELETED) ? Fate::finish : fate_of(job, attempt, past, outcome);
+  const Fate fate = is_stopped_as(attempt, DELETED)                             ? Fate::finish
+                    : deserves_another_host(state, job, attempt, outcome, past) ? Fate::elsewhere
+                                                                                : fate_of(job, attempt, past, outcome);
   const auto rivals = rivals_of(state, task);
 
   if (is_success(outcome) || (fate == Fate::finish && rivals.empty())) {
@@ -88,6 +94,7 @@ bool settle_task(State& state, Job& job, const LiveAttempt& attempt, const Outco
   }
   past.set_attempts(std::max(past.attempts(), attempt.id().number()));
   past.set_has_run(past.has_run() || outcome.started_us() != 0);
+  outcome.ending() == LOST ? void(*past.mutable_lost() = record) : past.clear_lost();
   if (rivals.empty() && fate == Fate::park) {
     past.set_error(outcome.cause().empty() ? ending_name(outcome.ending()) : outcome.cause());
     ++job.in_error;
@@ -101,10 +108,19 @@ bool settle_task(State& state, Job& job, const LiveAttempt& attempt, const Outco
   return false;
 }
 
+// A warning is given of an end, but not of a requeue, which makes room for something that is waiting.
+StopOrder with_notice(const LiveAttempt& attempt, StopOrder order) {
+  if (attempt.notice_us() > 0 && order.ending() != REQUEUED && order.ending() != SHARE_ENDED) {
+    order.set_warning_signal(SIGUSR2);
+    order.set_grace_us(attempt.notice_us());
+  }
+  return order;
+}
+
 }  // namespace
 
-void start_attempt(State& state, Job& job, QueueIndex queue, HostId host, std::uint32_t slots) {
-  const Position position = job.waiting.first_outside(job.barred()).value();
+void start_attempt(State& state, Job& job, QueueIndex queue, const Pieces& pieces) {
+  const Position position = next_task_for(state, job, *pieces.front().host).value();
   job.waiting.erase(position);
   AttemptKey key{job.id, job.shape.number_at(position), 1};
   LiveAttempt attempt;
@@ -113,13 +129,18 @@ void start_attempt(State& state, Job& job, QueueIndex queue, HostId host, std::u
     attempt.set_restarted(past->second.has_run());
   }
   *attempt.mutable_id() = id_of(key);
-  HostShare& share = *attempt.add_shares();
-  share.set_host(state.host(host).name());
-  share.set_slots(slots);
+  for (const auto [host, slots] : pieces) {
+    HostShare& share = *attempt.add_shares();
+    share.set_host(host->name());
+    share.set_slots(slots);
+    assign_devices(job.request(), *host, share);
+  }
+  if (pieces.size() > 1) attempt.mutable_shares(0)->set_stage(HostShare::HELD_BACK);
   const Queue& rules = state.policy->queues[queue];
   attempt.set_queue(rules.name);
   attempt.set_runtime_limit_us(runtime_limit(job.request(), rules).value_or(Duration{}).count());
   attempt.set_rerunnable(job.rerunnable.value_or(rules.rerunnable));
+  attempt.set_leased(attempt.rerunnable());
   attempt.set_checkpoints(rules.checkpoints() && attempt.rerunnable());
   attempt.set_prolog(rules.habits.prolog);
   attempt.set_epilog(rules.habits.epilog);
@@ -129,12 +150,33 @@ void start_attempt(State& state, Job& job, QueueIndex queue, HostId host, std::u
   attempt.set_running_since_us(micros(state.now));
   attempt.set_dispatched_us(micros(state.now));
 
-  HostOrders& orders = state.effects.orders[host];
-  orders.jobs.try_emplace(job.id, job.payload);
-  orders.starts.push_back(attempt);
   state.effects.changes.live_attempts[key] = attempt;
   enter_attempt(state, std::move(attempt));
+  const Attempt& entered = state.attempts.at(key);
+  for (const HostShare& share : entered.live.shares()) {
+    if (share.stage() == HostShare::ORDERED) order_start(state, entered, share);
+  }
   job_changed(state, job);
+}
+
+void order_start(State& state, const Attempt& attempt, const HostShare& share) {
+  HostOrders& orders = state.effects.orders[state.host_of(share)];
+  orders.jobs.try_emplace(attempt.key.job, attempt.job->payload);
+  add_closing(state, attempt, orders.starts.emplace_back(attempt.live));
+}
+
+void order_steer(State& state, const Attempt& attempt, const HostShare& share) {
+  if (share.stage() == HostShare::HELD_BACK || share.stage() == HostShare::ENDED) return;
+  const LiveAttempt& live = attempt.live;
+  LiveAttempt& order = state.effects.orders[state.host_of(share)].steers.emplace_back();
+  *order.mutable_id() = live.id();
+  if (live.has_stop()) *order.mutable_stop() = live.stop();
+  order.set_suspension(live.suspension());
+  order.set_suspended_by_user(live.suspended_by_user());
+  order.set_runtime_limit_us(live.runtime_limit_us());
+  order.set_ran_us(live.ran_us());
+  order.set_running_since_us(live.running_since_us());
+  add_closing(state, attempt, order);
 }
 
 void enter_attempt(State& state, LiveAttempt live) {
@@ -160,18 +202,13 @@ void steer_attempt(State& state, Attempt& attempt, const std::function<void(Live
   }
   book(state, attempt, 1);
   state.effects.changes.live_attempts[attempt.key] = live;
-  state.effects.orders[attempt.host].steers.push_back(live);
+  for (const HostShare& share : live.shares()) order_steer(state, attempt, share);
   state.pass_due = true;
   job_changed(state, *attempt.job);
 }
 
 void stop_attempt(State& state, Attempt& attempt, StopOrder order) {
-  // A requeue makes room for something that is waiting, so only its end is announced.
-  if (attempt.live.notice_us() > 0 && order.ending() != REQUEUED) {
-    order.set_warning_signal(SIGUSR2);
-    order.set_grace_us(attempt.live.notice_us());
-  }
-  steer_attempt(state, attempt, [&](LiveAttempt& live) { *live.mutable_stop() = std::move(order); });
+  steer_attempt(state, attempt, [&](LiveAttempt& live) { *live.mutable_stop() = with_notice(live, std::move(order)); });
 }
 
 StopOrder stop_order(Ending ending, std::string cause) {
@@ -181,20 +218,22 @@ StopOrder stop_order(Ending ending, std::string cause) {
   return order;
 }
 
-void evict(State& state, Attempt& attempt, Eviction how, const std::string& reason) {
+std::optional<StopOrder> order_to_evict(const State& state, const Attempt& attempt, Eviction how,
+                                        const std::string& reason) {
+  if (how == Eviction::kill) return with_notice(attempt.live, stop_order(WINDOW_CLOSED, "killed " + reason));
+  if (how == Eviction::requeue) return stop_order(REQUEUED, "requeued " + reason);
+  if (how != Eviction::checkpoint) return std::nullopt;
   const Queue& queue = state.policy->queues[attempt.queue];
-  if (how == Eviction::suspend) {
+  StopOrder order = stop_order(REQUEUED, "checkpointed and requeued " + reason);
+  order.set_warning_signal(static_cast<std::uint32_t>(queue.checkpoint_signal));
+  order.set_grace_us(queue.checkpoint_grace.count());
+  return order;
+}
+
+void evict(State& state, Attempt& attempt, Eviction how, const std::string& reason) {
+  if (auto order = order_to_evict(state, attempt, how, reason)) return stop_attempt(state, attempt, std::move(*order));
+  if (how == Eviction::suspend)
     steer_attempt(state, attempt, [&](LiveAttempt& live) { live.set_suspension("suspended " + reason); });
-  } else if (how == Eviction::kill) {
-    stop_attempt(state, attempt, stop_order(WINDOW_CLOSED, "killed " + reason));
-  } else if (how == Eviction::requeue) {
-    stop_attempt(state, attempt, stop_order(REQUEUED, "requeued " + reason));
-  } else if (how == Eviction::checkpoint) {
-    StopOrder order = stop_order(REQUEUED, "checkpointed and requeued " + reason);
-    order.set_warning_signal(static_cast<std::uint32_t>(queue.checkpoint_signal));
-    order.set_grace_us(queue.checkpoint_grace.count());
-    stop_attempt(state, attempt, std::move(order));
-  }
 }
 
 void end_attempt(State& state, AttemptKey key, Outcome outcome) {
@@ -210,19 +249,39 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
     outcome = make_outcome(attempt.stop().ending(), attempt.stop().cause(), state.now);
   }
   if (outcome.ending() == DELETED) outcome.set_deleted_by(attempt.stop().deleted_by());
-  const bool decisive = settle_task(state, job, attempt, outcome);
-  job_changed(state, job);
-  if (outcome.ending() == NOT_DELIVERED) return;  // Nothing happened that a user could want to know of.
-
-  mail_outcome(state, job, outcome, attempt.shares(0).host());
-  AttemptRecord& record = state.effects.changes.attempts.emplace_back();
+  AttemptRecord record;
   *record.mutable_id() = attempt.id();
   record.set_last_task(key.task);
   record.set_host(attempt.shares(0).host());
   record.set_queue(attempt.queue());
   record.set_slots(slots_of(attempt));
   *record.mutable_outcome() = std::move(outcome);
-  record.set_decisive(decisive);
+  record.set_decisive(settle_task(state, job, attempt, record));
+  job_changed(state, job);
+  if (record.outcome().ending() == NOT_DELIVERED) return;  // Nothing happened that a user could want to know of.
+  mail_outcome(state, job, record.outcome(), record.host());
+  state.effects.changes.attempts.push_back(std::move(record));
+}
+
+void accept_late_success(State& state, const Host& host, AttemptKey key, Outcome outcome) {
+  const auto past = state.pasts.find({key.job, key.task});
+  if (!is_success(outcome) || past == state.pasts.end()) return;
+  Job& job = state.jobs.at(key.job);
+  const Position position = job.shape.position_of(key.task);
+  AttemptRecord record = past->second.lost();
+  if (key_of(record.id()) != key || record.host() != host.name() || !job.waiting.contains(position)) return;
+
+  job.waiting.erase(position);
+  state.effects.changes.pasts[past->first].reset();
+  state.pasts.erase(past);
+  count_outcome(job, key.task, 1, outcome);
+  job_changed(state, job);
+  mail_outcome(state, job, outcome, host.name());
+  *record.mutable_outcome() = std::move(outcome);
+  record.set_decisive(true);
+  // One commit may not touch a row twice.
+  std::erase_if(state.effects.changes.attempts, [&](const AttemptRecord& each) { return key_of(each.id()) == key; });
+  state.effects.changes.late_attempts.push_back(std::move(record));
 }
 
 }  // namespace nightjar

@@ -9,8 +9,11 @@
 
 namespace nightjar {
 
-// Starts the job's lowest task that is free to start.
-void start_attempt(State& state, Job& job, QueueIndex queue, HostId host, std::uint32_t slots);
+// Starts the job's lowest task that is free to start there.
+void start_attempt(State& state, Job& job, QueueIndex queue, const Pieces& pieces);
+void order_start(State& state, const Attempt& attempt, const HostShare& share);
+// Tells a host how the attempt stands.
+void order_steer(State& state, const Attempt& attempt, const HostShare& share);
 // Books an attempt, new or restored.
 void enter_attempt(State& state, LiveAttempt live);
 
@@ -18,10 +21,14 @@ void enter_attempt(State& state, LiveAttempt live);
 void steer_attempt(State& state, Attempt& attempt, const std::function<void(LiveAttempt&)>& change);
 void stop_attempt(State& state, Attempt& attempt, StopOrder order);
 [[nodiscard]] StopOrder stop_order(Ending ending, std::string cause);
-// `reason` completes "suspended", "requeued" or "killed".
+// `reason` completes "suspended", "requeued" or "killed". There is no order for a suspension.
+[[nodiscard]] std::optional<StopOrder> order_to_evict(const State& state, const Attempt& attempt, Eviction how,
+                                                      const std::string& reason);
 void evict(State& state, Attempt& attempt, Eviction how, const std::string& reason);
 
 // Releases the booking, records the outcome, and decides what becomes of the task.
 void end_attempt(State& state, AttemptKey key, Outcome outcome);
+// Takes a success for an attempt that was given up as lost, unless the task has been started again since.
+void accept_late_success(State& state, const Host& host, AttemptKey key, Outcome outcome);
 
 }  // namespace nightjar

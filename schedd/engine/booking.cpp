@@ -3,10 +3,15 @@
 namespace nightjar {
 namespace {
 
-Amounts held_by_share(const State& state, const Attempt& attempt, int index) {
+Amounts needed_by_share(const State& state, const Attempt& attempt, int index) {
   const Appetite& appetite = attempt.job->request().appetite;
-  Amounts amounts = index == 0 ? appetite.per_task : Amounts();
+  Amounts amounts = index == 0 ? appetite.per_task : state.policy->on_every_host(appetite.per_task);
   amounts.add(appetite.per_slot, attempt.live.shares(index).slots());
+  return amounts;
+}
+
+Amounts held_by_share(const State& state, const Attempt& attempt, int index) {
+  const Amounts amounts = needed_by_share(state, attempt, index);
   return attempt.has_given_up_slots() ? amounts.masked(state.policy->kept_when_suspended()) : amounts;
 }
 
@@ -56,6 +61,10 @@ Amounts held_on(const State& state, const Attempt& attempt, const Host& host) {
     amounts.add(attempt.live.shares(index).host() == host.name() ? share : share.masked(state.policy->pooled()));
   }
   return amounts;
+}
+
+Amounts given_up_by_share(const State& state, const Attempt& attempt, int index) {
+  return needed_by_share(state, attempt, index) - held_by_share(state, attempt, index);
 }
 
 Time planned_end(const State& state, const Attempt& attempt) {

@@ -11,6 +11,7 @@ void book(State& state, Attempt& attempt, int sign);
 
 // What it holds on a host now, with its part of what is counted for the whole cluster.
 [[nodiscard]] Amounts held_on(const State& state, const Attempt& attempt, const Host& host);
+[[nodiscard]] Amounts given_up_by_share(const State& state, const Attempt& attempt, int index);
 // When its limit, or else its order's guess, would end it if it ran on without a break.
 [[nodiscard]] Time planned_end(const State& state, const Attempt& attempt);
 

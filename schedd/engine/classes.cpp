@@ -45,8 +45,8 @@ std::vector<QueueIndex> queues_for_accepted(const Policy& policy, const std::vec
 }
 
 void join_class(State& state, Job& job, const Needs& needs, bool expedited) {
-  const auto [entry, is_new] =
-      state.classes.try_emplace(formatted("{}{}{}", raw(job.owner), expedited ? '!' : ' ', needs.SerializeAsString()));
+  const auto [entry, is_new] = state.classes.try_emplace(formatted(
+      "{} {}{}{}", raw(job.owner), job.is_apart() ? raw(job.id) : 0, expedited ? '!' : ' ', needs.SerializeAsString()));
   RequestClass& joined = entry->second;
   if (is_new) {
     joined = {.key = entry->first, .needs = needs, .expedited = expedited};

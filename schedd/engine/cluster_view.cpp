@@ -5,6 +5,8 @@
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
+#include "policies/load.hpp"
+#include "schedd/engine/maintenance.hpp"
 
 namespace nightjar {
 namespace {
@@ -20,13 +22,18 @@ HostView view_host(const State& state, const Host& host) {
   const Policy& policy = *state.policy;
   const HostFacts& facts = host.profile.facts;
   HostView view;
-  *view.mutable_facts() = facts;
+  *view.mutable_facts() = public_facts(host);
+  if (host.connected) *view.mutable_load() = host.load;
   auto& resources = *view.mutable_resources();
   const Amounts room = state.room_on(host);
   add_pair(resources, "hl:arch", facts.arch());
   add_pair(resources, "hl:num_proc", std::to_string(facts.processors()));
   add_pair(resources, "hl:mem_total", amount_text(policy, Amounts::memory_at, host.profile.capacity.memory()));
   add_pair(resources, "hc:mem_free", amount_text(policy, Amounts::memory_at, room.memory()));
+  add_pair(resources, "hl:speed", formatted("{:g}", host.profile.speed));
+  for (const Reading& reading : host.connected ? readings_of(facts, host.load) : std::vector<Reading>()) {
+    if (reading.name() != "mem_free") add_pair(resources, "hl:" + reading.name(), reading.value());
+  }
   for (std::size_t index = 0; index < policy.resources.size(); ++index) {
     const SiteResource& resource = policy.resources[index];
     const std::string& value = host.profile.attributes[index];
@@ -49,14 +56,18 @@ QueueInstance view_instance(const State& state, QueueIndex index, const Host& ho
   instance.set_free_slots(static_cast<std::uint32_t>(std::max<std::int64_t>(0, host.free_slots())));
   for (const auto& [key, attempt] : host.attempts) {
     // As in Grid Engine, a suspended task counts in its queue, though others may have its slots.
-    if (attempt->queue == index) instance.set_used_slots(instance.used_slots() + slots_of(attempt->live));
+    if (attempt->queue != index) continue;
+    instance.set_used_slots(instance.used_slots() + attempt->live.shares(share_on(attempt->live, host.name())).slots());
   }
   std::string& states = *instance.mutable_states();
-  if (!host.connected) states += "au";
-  if (host.switches_of(queue.name).disabled()) states += 'd';
+  if (!host.connected || !host.alarms[index].empty()) states += host.connected ? "a" : "au";
+  if (host.switches_of(queue.name).disabled() || !host.membership.drained().empty() ||
+      outage_in_the_way(state, host, Duration{}) != nullptr) {
+    states += 'd';
+  }
   if (host.switches_of(queue.name).suspended()) states += 's';
   if (queue.window && !state.windows[*queue.window].is_open()) states += queue.at_close == Eviction::finish ? 'D' : 'C';
-  if (host.set_aside_until > state.now) states += 'E';
+  if (!host.fault.empty()) states += 'E';
   return instance;
 }
 
@@ -88,6 +99,15 @@ void add_quotas(const State& state, ClusterView& view) {
 
 }  // namespace
 
+HostFacts public_facts(const Host& host) {
+  HostFacts facts = host.profile.facts;
+  facts.clear_incarnation();
+  facts.clear_topology();
+  facts.set_speed(host.profile.speed);
+  facts.clear_groups();
+  return facts;
+}
+
 ClusterView view_cluster(const State& state, const Inspect& request, const std::string& administrator) {
   const Policy& policy = *state.policy;
   Needs needs = request.needs();
@@ -109,7 +129,9 @@ ClusterView view_cluster(const State& state, const Inspect& request, const std::
   const bool filters_hosts = !needs.resources().empty() || !needs.queues().empty();
 
   ClusterView view;
-  for (const auto& [name, id] : state.hosts_by_name) *view.add_hosts() = view_host(state, state.host(id));
+  for (const auto& [name, id] : state.hosts_by_name) {
+    if (!state.host(id).membership.removed()) *view.add_hosts() = view_host(state, state.host(id));
+  }
   for (QueueIndex index = 0; index < policy.queues.size(); ++index) {
     const Queue& queue = policy.queues[index];
     const auto is_admitted = [&](const std::string& user) { return user == "*" || admits(queue.users, user); };
@@ -119,7 +141,8 @@ ClusterView view_cluster(const State& state, const Inspect& request, const std::
     }
     for (const auto& [name, id] : state.hosts_by_name) {
       const Host& host = state.host(id);
-      if (host.profile.access[index] == Access::none ||
+      const bool is_login_host = host.membership.role() == Membership::MEMBER && host.profile.facts.slots() == 0;
+      if (host.profile.access[index] == Access::none || (is_login_host && host.attempts.empty()) ||
           (filters_hosts && unsuitability(policy, filter, index, host.profile)))
         continue;
       *view.add_instances() = view_instance(state, index, host);

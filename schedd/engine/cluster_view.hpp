@@ -10,6 +10,8 @@ namespace nightjar {
 // Hosts, queues and limits in Grid Engine's terms. Throws InputError if the filter names something unknown.
 [[nodiscard]] ClusterView view_cluster(const State& state, const Inspect& request, const std::string& administrator);
 
+[[nodiscard]] HostFacts public_facts(const Host& host);
+
 // The policy as the objects that `qconf` shows.
 void add_config_objects(const State& state, const std::string& administrator, ClusterView& view);
 

@@ -52,7 +52,8 @@ void add_queue(const State& state, QueueIndex index, ClusterView& view) {
       {"qname", queue.name},
       {"hostlist", names(state.hosts, [&](const Host& host) { return serves(host) ? host.name() : ""; })},
       {"seq_no", std::to_string(index)},
-      {"load_thresholds", ""},
+      {"load_thresholds",
+       names(queue.thresholds, [](const Threshold& each) { return formatted("{}={:g}", each.name, each.value); })},
       {"qtype", "BATCH INTERACTIVE"},
       {"ckpt_list", ""},
       {"pe_list", names(policy.parallel_environments, [](const auto& each) { return each.name; })},
@@ -95,6 +96,7 @@ void add_resource(ClusterView& view, const Resource& resource, const char* consu
 void add_hosts(const State& state, ClusterView& view) {
   const Policy& policy = *state.policy;
   for (const Host& host : state.hosts) {
+    if (host.membership.removed()) continue;
     std::vector<std::string> values;
     for (std::size_t index = 0; index < policy.resources.size(); ++index) {
       const std::string& value = host.profile.attributes[index];
@@ -110,9 +112,11 @@ void add_hosts(const State& state, ClusterView& view) {
   }
   for (GroupIndex index = 0; index < policy.groups.size(); ++index) {
     const std::string name = '@' + policy.groups[index].name;
-    add_object(view, "hgrp", name, {{"group_name", name}, {"hostlist", names(state.hosts, [&](const Host& host) {
-                                                             return host.profile.groups[index] ? host.name() : "";
-                                                           })}});
+    add_object(view, "hgrp", name,
+               {{"group_name", name}, {"hostlist", names(state.hosts, [&](const Host& host) {
+                                         return host.profile.groups[index] && !host.membership.removed() ? host.name()
+                                                                                                         : "";
+                                       })}});
   }
 }
 
@@ -130,7 +134,7 @@ void add_config_objects(const State& state, const std::string& administrator, Cl
                 {"xuser_lists", ""},
                 {"start_proc_args", ""},
                 {"stop_proc_args", ""},
-                {"allocation_rule", '$' + allocation},
+                {"allocation_rule", allocation.text()},
                 {"control_slaves", "TRUE"},
                 {"job_is_first_task", "FALSE"},
                 {"urgency_slots", "min"},
@@ -172,7 +176,12 @@ void add_config_objects(const State& state, const std::string& administrator, Cl
               {"maxujobs", "0"},
               {"schedd_job_info", "true"},
               {"halftime", formatted("{:g}", seconds(policy.half_life) / 3600)}});
-  add_object(view, "m", administrator);
+  for (const char* kind : {"m", "o"}) {
+    std::set<std::string> users(policy.administrators.begin(), policy.administrators.end());
+    if (kind[0] == 'o') users.insert(policy.operators.begin(), policy.operators.end());
+    users.insert(administrator);
+    for (const std::string& user : users) add_object(view, kind, user);
+  }
 }
 
 }  // namespace nightjar

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "schedd/engine/attempts.hpp"
 #include "schedd/engine/jobs.hpp"
+#include "schedd/engine/shares.hpp"
 
 namespace nightjar {
 namespace {
@@ -66,7 +67,8 @@ class Controller {
   }
 
   void choose(Job& job, const JobSelector& selector) {
-    if (!caller_.may_act_for(job.owner)) return complain(ControlResult::NOT_PERMITTED, raw(job.id), {});
+    if (!caller_.operates() && caller_.user() != job.owner)
+      return complain(ControlResult::NOT_PERMITTED, raw(job.id), {});
     if (!selector.has_tasks()) {
       if (wholly_chosen_.insert(job.id).second) targets_.push_back({&job});
       return;
@@ -113,6 +115,8 @@ class Controller {
     Job& job = *target.job;
     const TaskSet chosen = target.chosen();
     const std::string cause = "deleted by " + caller_.identity.name();
+    if (caller_.user() != job.owner)
+      state_.log_event("delete", caller_.identity.name(), job.id, job.shape.format(chosen));
     Outcome outcome = make_outcome(DELETED, cause + " while waiting", state_.now);
     outcome.set_deleted_by(caller_.identity.name());
     const TaskSet idle = cancel_idle_tasks(state_, job, chosen, outcome);
@@ -147,10 +151,12 @@ class Controller {
     }
     if (!request_.force()) return already ? ControlResult::ALREADY_REGISTERED : ControlResult::REGISTERED;
     // A host that can be reached reports within moments, and its slot stays booked until the processes are gone.
-    if (!state_.host(booked.host).connected) {
-      Outcome outcome = make_outcome(DELETED, cause + " while its host was out of reach", state_.now);
-      outcome.set_started_us(attempt.dispatched_us());
-      end_attempt(state_, key, std::move(outcome));
+    Outcome outcome = make_outcome(DELETED, cause + " while its host was out of reach", state_.now);
+    outcome.set_started_us(attempt.dispatched_us());
+    for (int index = attempt.shares_size() - 1; index >= 0 && state_.attempts.contains(key); --index) {
+      const HostShare& share = attempt.shares(index);
+      if (share.stage() != HostShare::ENDED && !state_.host(state_.host_of(share)).connected)
+        end_share(state_, booked, index, outcome);
     }
     return ControlResult::FORCED;
   }
@@ -172,8 +178,9 @@ class Controller {
 
   Effect steer(Attempt& attempt) {
     if (request_.verb() == Control::RERUN) {
-      if (attempt.job->is_session || (!attempt.live.rerunnable() && !request_.force()))
-        return ControlResult::NOT_RERUNNABLE;
+      // Whether a task may run twice is for its owner to say.
+      const bool is_forced = request_.force() && caller_.may_act_for(attempt.job->owner);
+      if (attempt.job->is_session || (!attempt.live.rerunnable() && !is_forced)) return ControlResult::NOT_RERUNNABLE;
       evict(state_, attempt, Eviction::requeue, "by " + caller_.identity.name());
       return ControlResult::DONE;
     }

@@ -15,20 +15,15 @@
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/hosts.hpp"
 #include "schedd/engine/jobs.hpp"
+#include "schedd/engine/leases.hpp"
+#include "schedd/engine/maintenance.hpp"
 #include "schedd/engine/pass.hpp"
 #include "schedd/engine/policy_change.hpp"
 #include "schedd/engine/queue_switches.hpp"
+#include "schedd/engine/suspicion.hpp"
 #include "schedd/engine/windows.hpp"
 
 namespace nightjar {
-
-namespace {
-
-void require_administrator(const Caller& caller, std::string_view act) {
-  if (!caller.administrator) throw InputError("only an administrator may " + std::string(act));
-}
-
-}  // namespace
 
 Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   state_.now = now;
@@ -40,13 +35,11 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
     account.meter = {usage.slot_seconds(), time_of(usage.as_of_us())};
     account.recent_run_seconds.assign(usage.recent_run_seconds().begin(), usage.recent_run_seconds().end());
   }
-  for (const HostFacts& facts : snapshot.hosts) enter_host(state_, facts);
+  restore_hosts(snapshot);
   for (Blob& blob : snapshot.blobs) {
     auto shared = std::make_shared<const Blob>(std::move(blob));
     state_.blobs[shared->hash].blob = shared;
   }
-  for (const QueueSwitches& each : snapshot.switches)
-    state_.host(state_.hosts_by_name.at(each.host())).switches[each.queue()] = each;
   JobRecord record;
   std::vector<std::pair<Job*, Dependencies>> dependent;
   for (Snapshot::Job& job : snapshot.jobs) {
@@ -63,8 +56,27 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   for (LiveAttempt& attempt : snapshot.live_attempts) enter_attempt(state_, std::move(attempt));
   state_.now = now;
   for (const auto& [job, dependencies] : dependent) link_dependencies(state_, *job, dependencies);
-  for (auto& [id, job] : state_.jobs) update_readiness(state_, job);
+  auto stored = snapshot.jobs.begin();
+  for (auto& [id, job] : state_.jobs) {
+    recall_experience(state_, job, (stored++)->progress);
+    update_readiness(state_, job);
+  }
   for (Receipt& receipt : snapshot.receipts) state_.receipts.keep(std::move(receipt));
+  state_.next_abandonment = now;
+}
+
+void Engine::restore_hosts(Snapshot& snapshot) {
+  state_.authority = std::move(snapshot.authority);
+  for (const Invitation& each : snapshot.invitations) state_.invitations[each.secret_hash()] = each;
+  for (const Maintenance& each : snapshot.maintenance) state_.maintenance[each.id()] = each;
+  for (const HostFacts& facts : snapshot.hosts) enter_host(state_, facts);
+  for (const QueueSwitches& each : snapshot.switches)
+    state_.host(state_.hosts_by_name.at(each.host())).switches[each.queue()] = each;
+  for (const Membership& each : snapshot.memberships) {
+    Host& host = state_.host(state_.hosts_by_name.at(each.name()));
+    host.membership = each;
+    if (each.removed()) profile(state_, host, HostFacts(host.profile.facts));
+  }
 }
 
 Submitted Engine::submit(const Caller& caller, Submission submission, Time now) {
@@ -88,13 +100,13 @@ void Engine::alter(const Caller& caller, const Alteration& request, std::optiona
 }
 
 SwitchedQueues Engine::switch_queues(const Caller& caller, const SwitchQueues& request, Time now) {
-  require_administrator(caller, "change the state of a queue");
+  caller.require(Role::cluster_operator, "change the state of a queue");
   advance_to(now);
   return nightjar::switch_queues(state_, caller.identity.name(), request);
 }
 
 Notes Engine::apply_policy(const Caller& caller, PolicyVersion version, Policy policy, bool dry_run, Time now) {
-  require_administrator(caller, "change the policy");
+  caller.require(Role::administrator, "change the policy");
   advance_to(now);
   version.set_applied_by(caller.identity.name());
   return change_policy(state_, std::move(version), std::move(policy), dry_run);
@@ -102,15 +114,52 @@ Notes Engine::apply_policy(const Caller& caller, PolicyVersion version, Policy p
 
 void Engine::override_window(const Caller& caller, const std::string& name, std::optional<bool> open,
                              std::optional<Duration> span, Time now) {
-  require_administrator(caller, "override a window");
+  caller.require(Role::cluster_operator, "override a window");
   advance_to(now);
   set_override(state_, caller.identity.name(), name, open, span);
 }
 
 Notes Engine::expedite(const Caller& caller, JobId job, bool dry_run, Time now) {
-  require_administrator(caller, "expedite a job");
+  caller.require(Role::cluster_operator, "expedite a job");
   advance_to(now);
   return expedite_job(state_, caller.identity.name(), job, dry_run);
+}
+
+void Engine::invite(const Caller& caller, Invitation invitation, Time now) {
+  caller.require(Role::administrator, "invite hosts");
+  advance_to(now);
+  add_invitation(state_, caller.identity.name(), std::move(invitation));
+}
+
+std::size_t Engine::revoke_invitations(const Caller& caller, const std::string& secret_hash, Time now) {
+  caller.require(Role::administrator, "revoke invitations");
+  advance_to(now);
+  return nightjar::revoke_invitations(state_, caller.identity.name(), secret_hash);
+}
+
+void Engine::enrol(const std::string& secret_hash, const std::string& name, const std::string& key_hash, Time now) {
+  advance_to(now);
+  enrol_host(state_, secret_hash, name, key_hash);
+}
+
+Notes Engine::manage_hosts(const Caller& caller, const ManageHosts& request, const std::string& own_host, Time now) {
+  request.verb() == ManageHosts::REMOVE ? caller.require(Role::administrator, "remove hosts")
+                                        : caller.require(Role::cluster_operator, "drain or resume hosts");
+  advance_to(now);
+  return nightjar::manage_hosts(state_, caller.identity.name(), request, own_host);
+}
+
+Notes Engine::book_maintenance(const Caller& caller, Maintenance outage, Time now) {
+  caller.require(Role::cluster_operator, "book maintenance");
+  advance_to(now);
+  outage.set_booked_by(caller.identity.name());
+  return nightjar::book_maintenance(state_, std::move(outage));
+}
+
+Notes Engine::cancel_maintenance(const Caller& caller, std::uint32_t id, Time now) {
+  caller.require(Role::cluster_operator, "cancel maintenance");
+  advance_to(now);
+  return nightjar::cancel_maintenance(state_, caller.identity.name(), id);
 }
 
 void Engine::keep_receipt(Receipt receipt) {
@@ -118,9 +167,15 @@ void Engine::keep_receipt(Receipt receipt) {
   state_.receipts.keep(std::move(receipt));
 }
 
-HostId Engine::host_connected(const HostFacts& facts, const std::vector<AttemptReport>& known, Time now) {
+void Engine::keep_authority(Authority authority) {
+  state_.effects.changes.authority = state_.authority = std::move(authority);
+}
+
+HostId Engine::host_connected(const HostFacts& facts, const std::vector<AttemptReport>& known, Time now,
+                              const Credential& credential) {
   advance_to(now);
   const HostId host = reconcile_host(state_, facts, known);
+  accept_credential(state_, state_.host(host), credential);
   retire_complete_jobs(state_);
   return host;
 }
@@ -131,33 +186,45 @@ void Engine::host_reported(HostId host, const AttemptReport& report, Time now) {
   retire_complete_jobs(state_);
 }
 
+void Engine::host_disconnected(HostId host, Time now) {
+  advance_to(now);
+  disconnect_host(state_, state_.host(host));
+  retire_complete_jobs(state_);
+}
+
+void Engine::note_load(HostId host, HostLoad load) { take_load(state_, state_.host(host), std::move(load)); }
+
 void Engine::note_usage(HostId host, const LiveUsage& usage) {
   const auto& attempts = state_.host(host).attempts;
   const auto found = attempts.lower_bound({JobId{usage.job()}, usage.task(), 0});
   if (found != attempts.end() && raw(found->first.job) == usage.job() && found->first.task == usage.task())
-    found->second->usage = usage;
+    found->second->usage[host] = usage;
 }
 
-void Engine::host_disconnected(HostId host, Time now) {
+void Engine::set_stopping(HostId host, bool stopping) {
+  state_.host(host).stopping = stopping;
+  state_.pass_due = true;
+}
+
+Duration Engine::renew_lease(HostId host, std::optional<Duration> held) {
+  const Duration granted = lease_on_offer(state_);
+  note_lease(state_, state_.host(host), granted, held);
+  return granted;
+}
+
+void Engine::lease_ran_out(HostId host, Time now) {
   advance_to(now);
-  state_.host(host).connected = false;
-  state_.log_event("host disconnected", state_.host(host).name(), {}, {});
-  state_.pass_due = true;
-}
-
-void Engine::set_stopping(bool stopping) {
-  state_.stopping = stopping;
-  state_.pass_due = true;
+  outlast_lease(state_, state_.host(host));
+  retire_complete_jobs(state_);
 }
 
 Effects Engine::take_effects(Time now) {
   advance_to(now);
-  for (Host& host : state_.hosts) {
-    if (host.set_aside_until == Time{} || host.set_aside_until > now) continue;
-    host.set_aside_until = {};
-    state_.pass_due = true;
-  }
+  probe_hosts(state_);
+  settle_abandoned_attempts(state_);
+  retire_complete_jobs(state_);
   enforce_closings(state_);
+  announce_closings(state_);
   refresh_gates(state_);
   if (state_.pass_due || state_.next_pass <= now) run_pass(state_);
   if (!state_.immediate_jobs.empty()) drop_unstarted_immediate_jobs();
@@ -184,8 +251,9 @@ void Engine::save_progress_and_usage() {
   Changes& changes = state_.effects.changes;
   for (const JobId id : std::exchange(state_.progressed_jobs, {})) {
     const auto job = state_.jobs.find(id);
-    changes.progress.emplace_hint(changes.progress.end(), id,
-                                  job == state_.jobs.end() ? std::nullopt : std::optional(progress_of(job->second)));
+    changes.progress.emplace_hint(
+        changes.progress.end(), id,
+        job == state_.jobs.end() ? std::nullopt : std::optional(progress_of(state_, job->second)));
   }
   // Usage only steers the order, so a busy cluster saves it once a second instead of in every commit.
   const bool is_due = state_.jobs.empty() || state_.now >= state_.accounts_saved + std::chrono::seconds(1);
@@ -202,17 +270,17 @@ void Engine::save_progress_and_usage() {
 }
 
 Time Engine::next_deadline() const {
-  Time next = std::min({state_.receipts.next_expiry(), state_.next_pass, next_window_event(state_)});
+  Time next = std::min({state_.receipts.next_expiry(), state_.next_pass, next_window_event(state_),
+                        state_.next_abandonment, next_end_of_outage(state_)});
   if (!state_.start_times.empty()) next = std::min(next, state_.start_times.begin()->first);
-  for (const Host& host : state_.hosts) {
-    if (host.set_aside_until != Time{}) next = std::min(next, host.set_aside_until);
-  }
+  for (const Host& host : state_.hosts) next = std::min(next, host.probe_at);
   return next;
 }
 
 void Engine::advance_to(Time now) {
   state_.now = now;
   advance_windows(state_);
+  drop_past_outages(state_);
   while (!state_.start_times.empty() && state_.start_times.begin()->first <= now) {
     Job& job = state_.jobs.at(state_.start_times.extract(state_.start_times.begin()).value().second);
     job.start_after = {};  // Once due, it stays due, even if the clock is set back.

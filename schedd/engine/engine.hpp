@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "schedd/engine/membership.hpp"
 #include "schedd/engine/state.hpp"
 
 namespace nightjar {
@@ -27,16 +28,28 @@ class Engine {
   void override_window(const Caller& caller, const std::string& name, std::optional<bool> open,
                        std::optional<Duration> span, Time now);
   Notes expedite(const Caller& caller, JobId job, bool dry_run, Time now);
+  void invite(const Caller& caller, Invitation invitation, Time now);
+  std::size_t revoke_invitations(const Caller& caller, const std::string& secret_hash, Time now);
+  void enrol(const std::string& secret_hash, const std::string& name, const std::string& key_hash, Time now);
+  Notes manage_hosts(const Caller& caller, const ManageHosts& request, const std::string& own_host, Time now);
+  Notes book_maintenance(const Caller& caller, Maintenance outage, Time now);
+  Notes cancel_maintenance(const Caller& caller, std::uint32_t id, Time now);
 
   void keep_receipt(Receipt receipt);
+  void keep_authority(Authority authority);
 
-  HostId host_connected(const HostFacts& facts, const std::vector<AttemptReport>& known, Time now);
+  // The credential must have been checked.
+  HostId host_connected(const HostFacts& facts, const std::vector<AttemptReport>& known, Time now,
+                        const Credential& credential = {});
   void host_reported(HostId host, const AttemptReport& report, Time now);
   void host_disconnected(HostId host, Time now);
-
-  // While stopping, nothing starts.
+  void note_load(HostId host, HostLoad load);
   void note_usage(HostId host, const LiveUsage& usage);
-  void set_stopping(bool stopping);
+  // Nothing starts on a host that is stopping.
+  void set_stopping(HostId host, bool stopping);
+  // Returns the lease to grant. leases.hpp has the rules.
+  Duration renew_lease(HostId host, std::optional<Duration> held);
+  void lease_ran_out(HostId host, Time now);
 
   // Acts on deadlines, starts what can start, and hands over all that has built up since the last call.
   [[nodiscard]] Effects take_effects(Time now);
@@ -46,6 +59,7 @@ class Engine {
   [[nodiscard]] const State& state() const { return state_; }
 
  private:
+  void restore_hosts(Snapshot& snapshot);
   void advance_to(Time now);
   void drop_unstarted_immediate_jobs();
   void save_progress_and_usage();

@@ -55,7 +55,7 @@ Prospects prospects_on(const State& state, const Want& want, const Host& host) {
       prospects.leaving.push_back({.attempt = attempt->key, .usual = {Eviction::kill, held_on(state, *attempt, host)}});
       continue;
     }
-    if (attempt->job == want.job || !state.host(attempt->host).connected) continue;
+    if (attempt->job == want.job || !is_within_reach(state, *attempt)) continue;
     const bool outranked = outranks(state, want, *attempt);
     if (!outranked && !has_had_its_turn(state, *attempt, want)) continue;
 
@@ -99,6 +99,75 @@ void count_limits_as_room(const State& state, const std::vector<LimitLedger::Hea
   }
 }
 
+// All that choosing victims on one host goes by.
+struct Standoff {
+  Appetite appetite;
+  Amounts room;  // With that of tasks that are leaving anyway.
+  std::vector<Victim> victims;
+};
+
+std::optional<Standoff> standoff_on(const State& state, const Want& want, const Host& host, Prospects prospects,
+                                    std::optional<Amounts> room, const HeldUnderLimits& held) {
+  if (!room) return std::nullopt;
+  Appetite appetite = want.appetite;
+  count_limits_as_room(state, headroom_for(state, want, host, held), appetite, *room, prospects);
+  return Standoff{appetite, room_at_most(*room, prospects.leaving), std::move(prospects.victims)};
+}
+
+// Victims are chosen host by host, so what is counted for the whole cluster must be there without them.
+bool has_its_shared_needs(const State& state, const Want& want, const Host& host, const HeldUnderLimits& held) {
+  const Amounts pooled = want.appetite.with_slots(want.appetite.min_slots).masked(state.policy->pooled());
+  return Appetite{1, 1, {}, pooled}.slots_within(state.pool_free) > 0 &&
+         std::ranges::all_of(headroom_for(state, want, host, held), [&](const LimitLedger::Headroom& limit) {
+           return state.policy->limits[limit.counter.first].per == Limit::Per::host ||
+                  want.appetite.slots_within(limit.left) > 0;
+         });
+}
+
+std::optional<RoomPlan> plan_room_across_hosts(const State& state, const Want& want, const RoomOn& room_on,
+                                               const HeldUnderLimits& held) {
+  struct Candidate {
+    const Host* host;
+    Standoff standoff;
+    std::uint32_t free_slots;
+  };
+  std::vector<Candidate> candidates;
+  std::int64_t lacking = want.appetite.min_slots;
+  bool is_contested = false;
+  for (const Host& host : state.hosts) {
+    if (!may_use(state, want, host) || !has_its_shared_needs(state, want, host, held)) continue;
+    const Want piece = piece_of(state, want, host, false);
+    Prospects prospects = prospects_on(state, piece, host);
+    is_contested = is_contested || !prospects.victims.empty() || !prospects.leaving.empty();
+    auto standoff = standoff_on(state, piece, host, std::move(prospects), room_on(piece, host), held);
+    if (!standoff) continue;
+    const std::uint32_t free_slots = standoff->appetite.slots_within(standoff->room);
+    candidates.push_back({&host, std::move(*standoff), free_slots});
+    lacking -= free_slots;
+  }
+  if (!is_contested) return std::nullopt;
+
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::free_slots);
+  RoomPlan room;
+  std::int64_t needed = want.appetite.min_slots;
+  for (auto& [host, standoff, free_slots] : candidates) {
+    Appetite& appetite = standoff.appetite;
+    const std::int64_t most = appetite.slots_within(room_at_most(standoff.room, standoff.victims));
+    const std::int64_t slots = std::min({most, needed, free_slots + std::max<std::int64_t>(0, lacking)});
+    if (slots <= 0) continue;
+    appetite.min_slots = appetite.max_slots = std::max(appetite.min_slots, static_cast<std::uint32_t>(slots));
+    Want exact = piece_of(state, want, *host, false);
+    exact.appetite.min_slots = exact.appetite.max_slots = appetite.min_slots;
+    if (!room_on(exact, *host)) return std::nullopt;
+    const EvictionPlan plan = choose_victims(appetite, standoff.room, standoff.victims).value();
+    room.plan.evictions.insert(room.plan.evictions.end(), plan.evictions.begin(), plan.evictions.end());
+    room.pieces.push_back({host, appetite.min_slots});
+    lacking -= std::max<std::int64_t>(0, std::int64_t{appetite.min_slots} - free_slots);
+    needed -= appetite.min_slots;
+  }
+  return needed == 0 ? std::optional(room) : std::nullopt;
+}
+
 // Tasks that are started only to be killed again waste work and flood history, so their queue backs off.
 void note_eviction(State& state, const Attempt& victim) {
   constexpr Duration brief = 30s;
@@ -127,19 +196,18 @@ bool any_turn_is_over(const State& state, QueueIndex queue) {
          });
 }
 
-std::optional<RoomPlan> plan_room(const State& state, const Want& want,
-                                  const std::function<std::optional<Amounts>(const Host&)>& room_on,
+std::optional<RoomPlan> plan_room(const State& state, const Want& want, const RoomOn& room_on,
                                   const HeldUnderLimits& held) {
+  if (want.spans_hosts) return plan_room_across_hosts(state, want, room_on, held);
   std::optional<RoomPlan> best;
   for (const Host& host : state.hosts) {
     if (!may_use(state, want, host)) continue;
     Prospects prospects = prospects_on(state, want, host);
-    auto room = prospects.victims.empty() && prospects.leaving.empty() ? std::nullopt : room_on(host);
-    if (!room) continue;
-    Appetite appetite = want.appetite;
-    count_limits_as_room(state, headroom_for(state, want, host, held), appetite, *room, prospects);
-    auto plan = choose_victims(appetite, room_at_most(*room, prospects.leaving), prospects.victims);
-    if (plan && (!best || plan->lost_work < best->plan.lost_work)) best = {&host, std::move(*plan)};
+    if (prospects.victims.empty() && prospects.leaving.empty()) continue;
+    const auto standoff = standoff_on(state, want, host, std::move(prospects), room_on(want, host), held);
+    auto plan = standoff ? choose_victims(standoff->appetite, standoff->room, standoff->victims) : std::nullopt;
+    if (plan && (!best || plan->lost_work < best->plan.lost_work))
+      best = {{{&host, want.appetite.min_slots}}, std::move(*plan)};
   }
   return best;
 }
@@ -147,6 +215,8 @@ std::optional<RoomPlan> plan_room(const State& state, const Want& want,
 void make_room(State& state, const Want& want, const RoomPlan& room) {
   for (const auto& [key, how] : room.plan.evictions) {
     Attempt& victim = state.attempts.at(key);
+    // One that spans hosts may have been chosen on several.
+    if (victim.live.has_stop() || (how == Eviction::suspend && victim.has_given_up_slots())) continue;
     if (how != Eviction::suspend) note_eviction(state, victim);
     const bool outranked = outranks(state, want, victim);
     const std::string reason =

@@ -17,13 +17,13 @@ namespace nightjar {
 [[nodiscard]] bool might_evict(const State& state, QueueIndex queue, Access access, bool expedited);
 
 struct RoomPlan {
-  const Host* host;
+  Pieces pieces;
   EvictionPlan plan;  // Empty if tasks that are leaving already will make enough room.
 };
 
-// `room_on` gives what is free on a host, or nothing if it must not be used.
-[[nodiscard]] std::optional<RoomPlan> plan_room(const State& state, const Want& want,
-                                                const std::function<std::optional<Amounts>(const Host&)>& room_on,
+// What is free on a host for the task, or for its piece there. Nothing if the host must not be used.
+using RoomOn = std::function<std::optional<Amounts>(const Want&, const Host&)>;
+[[nodiscard]] std::optional<RoomPlan> plan_room(const State& state, const Want& want, const RoomOn& room_on,
                                                 const HeldUnderLimits& held = {});
 void make_room(State& state, const Want& want, const RoomPlan& room);
 

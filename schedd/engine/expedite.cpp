@@ -29,13 +29,21 @@ std::vector<std::string> forecast(const State& state, const Job& job, std::strin
   if (auto want = next_want(state, job)) {
     want->expedited = true;
     Claims claims(state);
+    const auto hosts_of = [](const Pieces& pieces) {
+      std::vector<std::string> names;
+      for (const Piece& piece : pieces) names.push_back(piece.host->name());
+      return join(names, ", ");
+    };
+    Pieces free;
+    std::vector<const Host*> hosts;
     for (const Host& host : state.hosts) {
-      if (claims.slots_for(*want, host) > 0)
-        return {formatted("It {} run on {}, evicting nothing.", will, host.name())};
+      hosts.push_back(&host);
+      if (!want->spans_hosts && free.empty() && claims.slots_for(*want, host) > 0) free = {{&host, 1}};
     }
-    if (const auto room =
-            plan_room(state, *want, [&](const Host& host) { return claims.room_before_eviction(*want, host); })) {
-      std::vector<std::string> lines{formatted("It {} run on {}.", will, room->host->name())};
+    if (want->spans_hosts) free = claims.pieces_for(*want, hosts);
+    if (!free.empty()) return {formatted("It {} run on {}, evicting nothing.", will, hosts_of(free))};
+    if (const auto room = plan_room(state, *want, std::bind_front(&Claims::room_before_eviction, &claims))) {
+      std::vector<std::string> lines{formatted("It {} run on {}.", will, hosts_of(room->pieces))};
       for (const auto& [key, how] : room->plan.evictions) {
         const Attempt& victim = state.attempts.at(key);
         lines.push_back(formatted("Job {}{} {} be {}, after running for {}.", raw(key.job),

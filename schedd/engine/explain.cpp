@@ -9,6 +9,9 @@
 #include "schedd/engine/eviction.hpp"
 #include "schedd/engine/jobs.hpp"
 #include "schedd/engine/lane.hpp"
+#include "schedd/engine/maintenance.hpp"
+#include "schedd/engine/soonest_fit.hpp"
+#include "schedd/engine/suspicion.hpp"
 #include "schedd/engine/windows.hpp"
 
 namespace nightjar {
@@ -43,15 +46,26 @@ std::string job_ahead(const State& state, const Want& want, const Host& host) {
   return "another job";
 }
 
+Refusal obstruction(const State& state, const Want& want, const Host& host, Refusal::Rule rule) {
+  if (rule == Refusal::MAINTENANCE) return outage_refusal(state, host, want.runtime_limit());
+  if (rule == Refusal::SHUNNED) return shunning(state, *want.job, host);
+  Refusal refusal = make_refusal(rule, {}, {}, {}, host.name());
+  if (rule == Refusal::HOST_AWAY && host.connected) refusal.set_available(host.fault);
+  if (rule == Refusal::DRAINED) refusal.set_detail(host.membership.drained());
+  if (rule == Refusal::OVERLOADED) refusal.set_detail(host.alarms[want.queue]);
+  if (rule == Refusal::QUEUE_OFF) {
+    refusal.set_subject(state.policy->queues[want.queue].name);
+    refusal.set_detail(host.switches_of(refusal.subject()).disabled() ? "disabled" : "suspended");
+  }
+  return refusal;
+}
+
 // The higher the number, the nearer the task is to starting on that host.
 std::pair<int, Refusal> refusal_on(const State& state, const Want& want, const Host& host) {
-  if (!host.is_usable(state.now))
-    return {0, make_refusal(Refusal::HOST_AWAY, {}, {}, host.connected ? host.fault : "", host.name())};
-  if (const QueueSwitches& off = host.switches_of(state.policy->queues[want.queue].name);
-      off.disabled() || off.suspended()) {
-    Refusal refusal = make_refusal(Refusal::QUEUE_OFF, off.queue(), {}, {}, host.name());
-    refusal.set_detail(off.disabled() ? "disabled" : "suspended");
-    return {0, refusal};
+  if (const auto rule = obstacle_on(state, want, host)) {
+    // Where there is room but for an outage, the user can do something about it.
+    const bool fits = *rule == Refusal::MAINTENANCE && want.appetite.slots_within(state.room_on(host)) > 0;
+    return {fits ? 3 : *rule == Refusal::HOST_AWAY && !host.connected ? -1 : 0, obstruction(state, want, host, *rule)};
   }
   for (const auto& limit : headroom_for(state, want, host)) {
     if (want.appetite.slots_within(limit.left) == 0) return {1, limit_refusal(*state.policy, limit, want.appetite)};
@@ -70,6 +84,60 @@ std::pair<int, Refusal> refusal_on(const State& state, const Want& want, const H
   return {5, make_refusal(Refusal::RESERVED, {}, {}, {}, host.name())};
 }
 
+// Nothing if the hosts have room enough between them.
+std::optional<Refusal> lack_across_hosts(const State& state, Want want) {
+  std::uint64_t free = 0;
+  std::uint64_t in_all = 0;
+  std::optional<Refusal> closed;
+  for (const Host& host : state.hosts) {
+    want.access = host.profile.access[want.queue];
+    if (want.access == Access::none || unsuitability(*state.policy, want.job->request(), want.queue, host.profile))
+      continue;
+    if (const auto rule = obstacle_on(state, want, host)) {
+      closed = obstruction(state, want, host, *rule);
+      continue;
+    }
+    const Appetite piece = piece_of(state, want, host, false).appetite;
+    std::uint32_t slots = piece.slots_within(state.room_on(host));
+    for (const auto& limit : headroom_for(state, want, host)) {
+      const Appetite& appetite = appetite_under(state, want, limit);
+      if (&appetite == &want.appetite && appetite.slots_within(limit.left) == 0)
+        return limit_refusal(*state.policy, limit, appetite);
+      slots = std::min(slots, piece.slots_within(limit.left));
+    }
+    free += slots;
+    in_all += piece.slots_within(host.profile.capacity + state.policy->pool_totals());
+  }
+  if (in_all < want.appetite.min_slots && closed) return closed;
+  const Appetite pooled{1, 1, {}, want.appetite.with_slots(want.appetite.min_slots).masked(state.policy->pooled())};
+  if (pooled.slots_within(state.pool_free) == 0)
+    return shortage(*state.policy, Refusal::BUSY, pooled, state.pool_free, "");
+  if (free >= want.appetite.min_slots) return std::nullopt;
+  return make_refusal(Refusal::BUSY, "slots", std::to_string(want.appetite.min_slots), std::to_string(free),
+                      "the cluster");
+}
+
+// Why all the hosts of a queue together could never hold a task that spans them.
+std::optional<Refusal> too_large_for_all(const Policy& policy, const std::vector<Host>& hosts, const Request& request,
+                                         QueueIndex queue) {
+  const std::uint32_t wanted = request.appetite.min_slots;
+  if (const std::uint32_t each = request.allocation.per_host; each != 0 && wanted % each != 0)
+    return make_refusal(Refusal::INDIVISIBLE, "slots", std::to_string(wanted), std::to_string(each));
+  const Appetite pooled{1, 1, {}, request.appetite.with_slots(wanted).masked(policy.pooled())};
+  if (pooled.slots_within(policy.pool_totals()) == 0)
+    return shortage(policy, Refusal::TOO_LARGE, pooled, policy.pool_totals(), "");
+  // A task takes the queue's own hosts or borrowed ones, never both.
+  std::map<Access, std::uint64_t> slots;
+  for (const Host& host : hosts) {
+    const Access access = host.profile.access[queue];
+    if (access != Access::none && !unsuitability(policy, request, queue, host.profile))
+      slots[access] += request.on_one_host.slots_within(host.profile.capacity + policy.pool_totals());
+  }
+  const std::uint64_t most = std::max(slots[Access::own], slots[Access::borrowed]);
+  if (most >= wanted) return std::nullopt;
+  return make_refusal(Refusal::TOO_LARGE, "slots", std::to_string(wanted), std::to_string(most), "the cluster");
+}
+
 std::optional<Refusal> waiting_in(const State& state, const Job& job, QueueIndex queue, bool expedited) {
   const auto runtime = job.request().demand.runtime;
   if (why_never(*state.policy, state.hosts, job.request(), {queue})) return std::nullopt;
@@ -78,17 +146,20 @@ std::optional<Refusal> waiting_in(const State& state, const Job& job, QueueIndex
   Want want = want_to_start(state, job, queue, Access::own);
   want.expedited = want.expedited || expedited;
   if (might_evict(state, queue, Access::own, want.expedited)) {
-    const auto room = plan_room(state, want, [&](const Host& host) { return state.room_on(host); });
-    if (room && room->plan.evictions.empty() && want.appetite.slots_within(state.room_on(*room->host)) == 0) {
-      return make_refusal(Refusal::EVICTING, {}, {}, {}, room->host->name());
+    const auto room = plan_room(state, want, [&](const Want&, const Host& host) { return state.room_on(host); });
+    for (const Piece& piece : room && room->plan.evictions.empty() ? room->pieces : Pieces()) {
+      const Appetite appetite = want.spans_hosts ? piece_of(state, want, *piece.host, false).appetite : want.appetite;
+      if (appetite.slots_within(state.room_on(*piece.host)) < piece.slots)
+        return make_refusal(Refusal::EVICTING, {}, {}, {}, piece.host->name());
     }
   }
+  if (auto lack = want.spans_hosts ? lack_across_hosts(state, want) : std::nullopt) return lack;
   std::optional<std::pair<int, Refusal>> nearest;
   const Host* nearest_host = nullptr;
   for (const Host& host : state.hosts) {
     want.access = host.profile.access[queue];
     if (want.access == Access::none || unsuitability(*state.policy, job.request(), queue, host.profile)) continue;
-    auto here = refusal_on(state, want, host);
+    auto here = refusal_on(state, want.spans_hosts ? piece_of(state, want, host, false) : want, host);
     if (nearest && std::pair(here.first, host.free_slots()) <= std::pair(nearest->first, nearest_host->free_slots()))
       continue;
     nearest = std::move(here);
@@ -156,12 +227,12 @@ Time expected_room(const State& state, const Job& job, QueueIndex queue, bool is
   Time soonest = never;
   for (const Access access : {Access::own, Access::borrowed}) {
     const auto fit = soonest_fit(state, want_to_start(state, job, queue, access), likely_end);
-    if (fit) soonest = std::min(soonest, fit->reservation.start);
+    if (fit) soonest = std::min(soonest, fit->start);
   }
   if (is_behind_reservation) {
     const auto blocker = Lane(state, queue, Access::own, Lane::Members::all).pop();
     const auto fit = blocker && blocker->job != &job ? soonest_fit(state, *blocker, likely_end) : std::nullopt;
-    soonest = fit ? std::max(soonest, fit->reservation.start) : never;
+    soonest = fit ? std::max(soonest, fit->start) : never;
   }
   return soonest != never && ahead ? std::max(state.now, soonest) + *ahead : never;
 }
@@ -193,6 +264,10 @@ std::optional<Refusal> why_never(const Policy& policy, const std::vector<Host>& 
                                format_duration(*request.demand.runtime), format_duration(*rules.longest_stretch));
         refusal->set_detail(" at its longest: no opening on its schedule is long enough");
       }
+      if (!refusal && request.allocation.spans_hosts()) {
+        if (!(nearest = too_large_for_all(policy, hosts, request, queue))) return std::nullopt;
+        break;
+      }
       if (!refusal) return std::nullopt;
       if (nearest->rule() == Refusal::NO_HOSTS || nearest->rule() == Refusal::ATTRIBUTE) nearest = std::move(refusal);
     }
@@ -219,7 +294,6 @@ std::optional<Refusal> why_waiting(const State& state, const Job& job, bool as_i
     return refusal;
   }
   if (!job.place_in_class) return make_refusal(Refusal::TASK_LIMIT, {}, {}, std::to_string(job.max_running));
-  if (state.stopping) return make_refusal(Refusal::STOPPING);
   std::optional<Refusal> shut;
   for (const QueueIndex queue : job.request_class->queues) {
     auto refusal = waiting_in(state, job, queue, as_if_expedited);

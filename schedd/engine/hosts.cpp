@@ -1,89 +1,185 @@
 #include "schedd/engine/hosts.hpp"
 
+#include <algorithm>
+
 #include "core/outcome.hpp"
-#include "core/text.hpp"
+#include "policies/load.hpp"
 #include "schedd/engine/attempts.hpp"
+#include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/leases.hpp"
+#include "schedd/engine/maintenance.hpp"
+#include "schedd/engine/shares.hpp"
 
 namespace nightjar {
 namespace {
 
-// Long enough that a broken host cannot churn through a queue, and short enough to see a repair.
-constexpr Duration rest_after_fault = std::chrono::seconds(10);
+using namespace std::chrono_literals;
 
-// The attempt, if it is live and this host runs its script.
-const LiveAttempt* attempt_led_by(const State& state, HostId host, AttemptKey key) {
-  const auto found = state.attempts.find(key);
-  return found != state.attempts.end() && found->second.host == host ? &found->second.live : nullptr;
-}
+std::string folder_of(const HostFacts& facts) { return facts.incarnation().substr(facts.incarnation().find(' ') + 1); }
 
 void set_aside(State& state, Host& host, const std::string& fault) {
-  if (host.fault != fault) state.log_event("host set aside", host.name(), {}, fault);
-  host.fault = fault;
-  host.set_aside_until = state.now + rest_after_fault;
+  if (host.fault != fault) state.log_host_event("host set aside", "", host, fault);
+  host.fault = fault.empty() ? "it could not start a task" : fault;
+  if (host.probe_at == never) host.probe_at = state.now + 1s * (1U << std::min(host.faults++, 6U));
+}
+
+void take_probe(State& state, Host& host, const Outcome& outcome) {
+  if (host.fault.empty()) return;
+  is_success(outcome) ? void(restore_host(state, host, "")) : set_aside(state, host, outcome.cause());
+}
+
+void take_outcome(State& state, Host& host, Attempt& attempt, int index, const Outcome& outcome) {
+  if (outcome.started_us() != 0) host.faults = 0;
+  if (outcome.ending() == HOST_FAULT) {
+    host.probe.set_prolog(attempt.live.prolog());
+    host.probe.set_epilog(attempt.live.epilog());
+    set_aside(state, host, outcome.cause());
+  }
+  end_share(state, attempt, index, outcome);
+}
+
+void raise_alarms(State& state, Host& host) {
+  std::vector<std::string> alarms;
+  std::vector<Reading> readings;
+  for (const Queue& queue : state.policy->queues) {
+    if (!queue.thresholds.empty() && readings.empty()) readings = readings_of(host.profile.facts, host.load);
+    alarms.push_back(alarm_of(queue.thresholds, readings));
+  }
+  if (std::exchange(host.alarms, alarms) != alarms) state.pass_due = true;
 }
 
 }  // namespace
 
 HostId enter_host(State& state, const HostFacts& facts) {
   const auto [entry, is_new] = state.hosts_by_name.try_emplace(facts.name(), static_cast<HostId>(state.hosts.size()));
-  if (is_new) state.hosts.push_back({.profile = profile_host(*state.policy, facts)});
+  if (is_new) {
+    state.hosts.emplace_back().membership.set_name(facts.name());
+    profile(state, state.hosts.back(), facts);
+  }
   return entry->second;
 }
 
-HostId reconcile_host(State& state, const HostFacts& facts, const std::vector<AttemptReport>& known) {
-  const bool is_new = !state.hosts_by_name.contains(facts.name());
-  const HostId id = enter_host(state, facts);
+void profile(State& state, Host& host, const HostFacts& facts) {
+  host.profile = profile_host(*state.policy, facts);
+  if (host.membership.removed()) std::ranges::fill(host.profile.access, Access::none);
+  raise_alarms(state, host);
+  file_outages(state, host);
+}
+
+void change_facts(State& state, Host& host, const HostFacts& facts) {
+  const auto suitability = [](HostFacts each) {
+    each.clear_speed();
+    each.clear_incarnation();
+    return each.SerializeAsString();
+  };
+  const bool matters = suitability(host.profile.facts) != suitability(facts);
+  // Whether its attempts count as borrowed depends on its groups.
+  const auto attempts = host.attempts;
+  for (const auto& [key, attempt] : attempts) book(state, *attempt, -1);
+  profile(state, host, facts);
+  for (const auto& [key, attempt] : attempts) book(state, *attempt, 1);
+  state.effects.changes.hosts[host.name()] = facts;
+  state.pass_due = true;
+  if (!matters || state.policy->queues.size() == 1) return;
+  for (auto& [key, request_class] : state.classes) reconsider_class(state, request_class);
+}
+
+HostId reconcile_host(State& state, HostFacts facts, const std::vector<AttemptReport>& known) {
+  HostFacts bare;
+  bare.set_name(facts.name());
+  const HostId id = enter_host(state, bare);
   Host& host = state.host(id);
   const bool has_forgotten = host.profile.facts.incarnation() != facts.incarnation();
-  const bool has_changed = is_new || host.profile.facts.SerializeAsString() != facts.SerializeAsString();
-  host.profile = profile_host(*state.policy, facts);
-  if (has_changed && state.policy->queues.size() > 1) {
-    for (auto& [key, request_class] : state.classes) reconsider_class(state, request_class);
-  }
+  // A reboot has ended every task. With a new folder it may be another machine, while the old one still runs them.
+  if (folder_of(host.profile.facts) != folder_of(facts)) abandon_attempts(state, host);
+  *facts.mutable_groups() = host.profile.facts.groups();
+  change_facts(state, host, facts);
   host.connected = true;
-  host.set_aside_until = {};
-  state.effects.changes.hosts[facts.name()] = facts;
+  host.lease_ran_out = false;
+  host.fault.clear();
+  host.probe_at = never;
   state.effects.orders.erase(id);  // They were meant for the host as it was before.
-  state.log_event("host connected", facts.name(), {}, counted(facts.slots(), "slot"));
-  state.pass_due = true;
+  state.log_host_event("host connected", "", host, counted(facts.slots(), "slot"));
 
   auto unaccounted = host.attempts;
-  for (const AttemptReport& report : known) {
-    unaccounted.erase(key_of(report.id()));
-    take_report(state, id, report);
-  }
-  for (const auto& [key, booked] : unaccounted) {
-    const LiveAttempt* attempt = attempt_led_by(state, id, key);
-    if (attempt == nullptr) continue;
+  for (const AttemptReport& report : known) unaccounted.erase(key_of(report.id()));
+  for (const auto& [key, attempt] : unaccounted) {
+    const int index = share_on(attempt->live, host.name());
+    const HostShare& share = attempt->live.shares(index);
+    if (share.stage() == HostShare::HELD_BACK || share.stage() == HostShare::ENDED || share.abandoned_until_us() != 0)
+      continue;
     // A host writes an attempt down before starting it, so one that it neither knows nor can have forgotten never ran.
-    Outcome outcome = make_outcome(NOT_DELIVERED, "", state.now);
-    if (has_forgotten) {
-      outcome = make_outcome(LOST, formatted("lost when the host {} restarted", facts.name()), state.now);
-      outcome.set_started_us(attempt->dispatched_us());
-    }
-    end_attempt(state, key, std::move(outcome));
+    has_forgotten ? give_up_share(state, *attempt, index, formatted("lost when the host {} restarted", host.name()))
+                  : end_share(state, *attempt, index, make_outcome(NOT_DELIVERED, "", state.now));
   }
+  for (const AttemptReport& report : known) take_report(state, id, report);
   return id;
 }
 
-void take_report(State& state, HostId host, const AttemptReport& report) {
+void take_report(State& state, HostId id, const AttemptReport& report) {
   const AttemptKey key = key_of(report.id());
-  const LiveAttempt* attempt = attempt_led_by(state, host, key);
-  HostOrders& orders = state.effects.orders[host];
+  Host& host = state.host(id);
+  const auto found = host.attempts.find(key);
+  const int index = found == host.attempts.end() ? -1 : share_on(found->second->live, host.name());
+  const HostShare* share = index < 0 ? nullptr : &found->second->live.shares(index);
+  const bool is_awaited = share != nullptr && share->abandoned_until_us() == 0 &&
+                          (share->stage() == HostShare::ORDERED || share->stage() == HostShare::READY);
+  if (share == nullptr && state.attempts.contains(key)) {
+    state.log_host_event("report refused", "", host,
+                         formatted("it reported on job {}, which it was not given", raw(key.job)));
+  }
+
   if (report.has_outcome()) {
-    // A host repeats an outcome until told that it is recorded, so one for no live attempt is only acknowledged.
-    orders.recorded.push_back(key);
-    if (attempt == nullptr) return;
-    if (report.outcome().ending() == HOST_FAULT) set_aside(state, state.host(host), report.outcome().cause());
-    end_attempt(state, key, report.outcome());
-  } else if (attempt == nullptr) {
-    LiveAttempt& unwanted = orders.steers.emplace_back();
+    // A host repeats an outcome until told that it is recorded, so one for no live attempt is acknowledged too.
+    state.effects.orders[id].recorded.push_back(key);
+    if (is_awaited) return take_outcome(state, host, *found->second, index, report.outcome());
+    key.job == JobId{} ? take_probe(state, host, report.outcome())
+                       : accept_late_success(state, host, key, report.outcome());
+  } else if (is_awaited) {
+    order_steer(state, *found->second, *share);  // The last order for it may have been lost.
+    share_is_ready(state, *found->second, index);
+  } else {
+    LiveAttempt& unwanted = state.effects.orders[id].steers.emplace_back();
     *unwanted.mutable_id() = report.id();
     *unwanted.mutable_stop() = stop_order(DELETED, "the scheduler has given this attempt up");
-  } else {
-    orders.steers.push_back(*attempt);  // The last order for it may have been lost.
   }
+}
+
+void take_load(State& state, Host& host, HostLoad load) {
+  host.load = std::move(load);
+  raise_alarms(state, host);
+}
+
+void disconnect_host(State& state, Host& host) {
+  host.connected = false;
+  host.stopping = false;
+  host.probe_at = never;
+  state.log_host_event("host disconnected", "", host, {});
+  state.pass_due = true;
+  // Nothing of these has run yet, so they need not wait for it.
+  for (const auto& [key, attempt] : std::map(host.attempts)) {
+    if (attempt->live.shares(0).stage() == HostShare::HELD_BACK)
+      give_up_share(state, *attempt, share_on(attempt->live, host.name()), "");
+  }
+}
+
+void probe_hosts(State& state) {
+  for (Host& host : state.hosts) {
+    if (host.probe_at > state.now) continue;
+    host.probe_at = never;
+    host.probe.mutable_id()->set_number(host.probe.id().number() + 1);
+    state.effects.orders[state.id_of(host)].probe = host.probe;
+  }
+}
+
+bool restore_host(State& state, Host& host, const std::string& actor) {
+  if (host.fault.empty()) return false;
+  state.log_host_event("host restored", actor, host, {});
+  host.fault.clear();
+  host.probe_at = never;
+  state.pass_due = true;
+  return true;
 }
 
 }  // namespace nightjar

@@ -9,16 +9,29 @@
 #include <vector>
 
 #include "core/changes.hpp"
+#include "core/input_error.hpp"
 #include "core/requests.pb.h"
+#include "core/text.hpp"
 
 namespace nightjar {
 
+enum class Role : std::uint8_t { user, cluster_operator, administrator };
+
 struct Caller {
   Identity identity;
-  bool administrator = false;
+  Role role = Role::user;
+  bool owns_cluster = false;  // It could read the database anyway.
 
   [[nodiscard]] UserId user() const { return UserId{identity.uid()}; }
-  [[nodiscard]] bool may_act_for(UserId owner) const { return administrator || user() == owner; }
+  [[nodiscard]] bool operates() const { return role >= Role::cluster_operator; }
+  // To see a job's private parts, or change what it runs. No role allows that.
+  [[nodiscard]] bool may_act_for(UserId owner) const { return owns_cluster || user() == owner; }
+  // `act` completes "only an operator may". Throws InputError.
+  void require(Role least, std::string_view act) const {
+    if (role >= least) return;
+    throw InputError(formatted("only an {} may {}",
+                               least == Role::administrator ? "administrator" : "operator or administrator", act));
+  }
 };
 
 // For words of a dependency list that match no unfinished job: the finished job that each means, if any.
@@ -45,7 +58,8 @@ struct HostOrders {
   std::vector<AttemptKey> recorded;
   std::map<JobId, JobPayload> jobs;
   std::vector<LiveAttempt> starts;
-  std::vector<LiveAttempt> steers;  // Each says whether the attempt is to be suspended, and whether to stop.
+  std::vector<LiveAttempt> steers;   // Each says whether the attempt is to be suspended, and whether to stop.
+  std::optional<LiveAttempt> probe;  // Of no job: it shows whether a task could start.
 };
 
 struct Mail {

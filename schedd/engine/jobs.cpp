@@ -7,6 +7,7 @@
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
 #include "schedd/engine/mail.hpp"
+#include "schedd/engine/suspicion.hpp"
 
 namespace nightjar {
 namespace {
@@ -263,7 +264,7 @@ TaskSet parked_tasks(const State& state, const Job& job) {
   return parked;
 }
 
-JobProgress progress_of(const Job& job) {
+JobProgress progress_of(const State& state, const Job& job) {
   JobProgress progress;
   *progress.mutable_waiting() = job.waiting.to_pairs();
   *progress.mutable_held() = job.held.to_pairs();
@@ -274,6 +275,7 @@ JobProgress progress_of(const Job& job) {
   progress.set_slot_seconds(job.slot_time.slot_seconds);
   progress.set_slot_seconds_as_of_us(micros(job.slot_time.as_of));
   progress.set_expedited(job.request_class->expedited);
+  *progress.mutable_excluded_hosts() = excluded_hosts(state, job);
   return progress;
 }
 

@@ -37,7 +37,7 @@ void retire_complete_jobs(State& state);
 
 [[nodiscard]] TaskSet unfinished_tasks(const State& state, const Job& job);
 [[nodiscard]] TaskSet parked_tasks(const State& state, const Job& job);
-[[nodiscard]] JobProgress progress_of(const Job& job);
+[[nodiscard]] JobProgress progress_of(const State& state, const Job& job);
 [[nodiscard]] JobSummary summary_of(const State& state, const Job& job);
 // In order of id.
 [[nodiscard]] std::vector<JobId> jobs_named(const State& state, const std::string& pattern);

@@ -7,6 +7,7 @@
 #include "schedd/engine/classes.hpp"
 #include "schedd/engine/eviction.hpp"
 #include "schedd/engine/lane.hpp"
+#include "schedd/engine/suspicion.hpp"
 
 namespace nightjar {
 namespace {
@@ -43,12 +44,11 @@ class Pass {
   void find_open_hosts() {
     open_hosts_.clear();
     for (const Host& host : state_.hosts) {
-      if (host.is_usable(state_.now) && host.free_slots() > 0) open_hosts_.push_back(&host);
+      if (host.is_usable() && host.free_slots() > 0) open_hosts_.push_back(&host);
     }
   }
 
   void wake_at(Time time) { state_.next_pass = std::min(state_.next_pass, time); }
-  [[nodiscard]] HostId id_of(const Host& host) const { return static_cast<HostId>(&host - state_.hosts.data()); }
 
   bool may_evict(QueueIndex queue, Access access, bool expedited) {
     const auto [known, is_new] = turn_is_over_.try_emplace(queue);
@@ -108,6 +108,7 @@ class Pass {
       progress = evict_for(*want);
 
     if (progress == Progress::none) {
+      wake_at(next_change_of_mind(state_, *want->job));
       claims_.note_waiting(number, std::move(*want));
       if (!state_.policy->queues[lane.queue()].backfill && claims_.has_reservation(number)) lane.clear();
     } else if (want->suspended == nullptr && (progress == Progress::running || has_more_than(own, ++promised_[&own]))) {
@@ -116,31 +117,54 @@ class Pass {
     return progress == Progress::running;
   }
 
+  bool is_calm(const Want& want, const Host& host) {
+    const Time calm = calm_until(want, host);
+    if (calm > state_.now) wake_at(calm);
+    return calm <= state_.now;
+  }
+
   bool place(const Want& want) {
-    const Host* best = nullptr;
-    std::uint32_t best_slots = 0;
-    std::tuple<std::size_t, std::uint32_t, double> best_merit;
+    const Pieces pieces = want.spans_hosts ? across_hosts(want) : on_one_host(want);
+    if (!pieces.empty()) run_on(want, pieces);
+    return !pieces.empty();
+  }
+
+  // Soft requests count first, then the most slots, and then the queue's own placement.
+  using Merit = std::tuple<std::size_t, std::uint32_t, double>;
+  Merit merit_of(const Want& want, const Contender& contender, const Host& host, std::uint32_t slots) {
+    return {wishes_met(*state_.policy, want.job->request(), want.queue, host.profile), slots,
+            -state_.queues[want.queue].placement->score(contender, offer_of(host))};
+  }
+
+  Pieces on_one_host(const Want& want) {
+    Pieces best;
+    Merit best_merit;
     std::optional<Contender> contender;
     for (const Host* host : open_hosts_) {
       const std::uint32_t slots = claims_.slots_for(want, *host);
-      if (slots == 0) continue;
-      if (const Time calm = calm_until(want, *host); calm > state_.now) {
-        wake_at(calm);
-        continue;
-      }
+      if (slots == 0 || !is_calm(want, *host)) continue;
       if (!contender) contender = contender_of(state_, *want.job, want.queue);
-      const double score = state_.queues[want.queue].placement->score(*contender, offer_of(*host));
-      // Soft requests count first, and then a range of slots takes the most that is free.
-      const std::tuple merit(wishes_met(*state_.policy, want.job->request(), want.queue, host->profile), slots, -score);
-      if (best == nullptr || merit > best_merit)
-        std::tie(best, best_slots, best_merit) = std::tuple(host, slots, merit);
+      const Merit merit = merit_of(want, *contender, *host, slots);
+      if (best.empty() || merit > best_merit) best = {{host, slots}}, best_merit = merit;
     }
-    if (best != nullptr) run_on(want, *best, best_slots);
-    return best != nullptr;
+    return best;
   }
 
-  void run_on(const Want& want, const Host& host, std::uint32_t slots) {
-    claims_.note_start(want, host, slots);
+  Pieces across_hosts(const Want& want) {
+    const Contender contender = contender_of(state_, *want.job, want.queue);
+    std::vector<std::pair<Merit, const Host*>> ranked;
+    for (const Host* host : open_hosts_) {
+      const std::uint32_t slots = claims_.slots_for(piece_of(state_, want, *host, false), *host);
+      if (slots > 0 && is_calm(want, *host)) ranked.emplace_back(merit_of(want, contender, *host, slots), host);
+    }
+    std::ranges::stable_sort(ranked, std::greater(), &std::pair<Merit, const Host*>::first);
+    std::vector<const Host*> hosts;
+    std::ranges::transform(ranked, std::back_inserter(hosts), &std::pair<Merit, const Host*>::second);
+    return claims_.pieces_for(want, hosts);
+  }
+
+  void run_on(const Want& want, const Pieces& pieces) {
+    claims_.note_start(want, pieces);
     QueueState& queue = state_.queues[want.queue];
     queue.last_served = ++state_.placements;
     if (queue.head == want.job->id) queue.head_since = state_.placements;
@@ -148,35 +172,27 @@ class Pass {
       steer_attempt(state_, state_.attempts.at(want.suspended->key),
                     [](LiveAttempt& live) { live.clear_suspension(); });
     } else {
-      queue.placement->placed(offer_of(host));
-      start_attempt(state_, state_.jobs.at(want.job->id), want.queue, id_of(host), slots);
+      for (const Piece& piece : pieces) queue.placement->placed(offer_of(*piece.host));
+      start_attempt(state_, state_.jobs.at(want.job->id), want.queue, pieces);
     }
-    if (host.free_slots() <= 0) std::erase(open_hosts_, &host);
+    if (std::ranges::any_of(pieces, [](const Piece& piece) { return piece.host->free_slots() <= 0; }))
+      std::erase_if(open_hosts_, [](const Host* host) { return host->free_slots() <= 0; });
   }
 
   enum class Progress : std::uint8_t { none, promised, running };
 
   Progress evict_for(const Want& want) {
-    const auto room = plan_room(
-        state_, want,
-        [&](const Host& host) {
-          if (const Time calm = calm_until(want, host); calm > state_.now) {
-            wake_at(calm);
-            return std::optional<Amounts>();
-          }
-          return claims_.room_before_eviction(want, host);
-        },
-        claims_.held_under_limits());
+    const auto room_on = [&](const Want& part, const Host& host) {
+      return is_calm(part, host) ? claims_.room_before_eviction(part, host) : std::nullopt;
+    };
+    const auto room = plan_room(state_, want, room_on, claims_.held_under_limits());
     if (!room) return Progress::none;
     make_room(state_, want, *room);
     turn_is_over_.clear();
     find_open_hosts();
     // Suspension frees its slots at once. Tasks that are being killed keep theirs until they have gone.
-    if (const std::uint32_t slots = claims_.slots_for(want, *room->host); slots > 0) {
-      run_on(want, *room->host, slots);
-      return Progress::running;
-    }
-    claims_.hold_room(want, *room->host);
+    if (place(want)) return Progress::running;
+    claims_.hold_room(want, room->pieces);
     return Progress::promised;
   }
 
@@ -195,7 +211,7 @@ class Pass {
   [[nodiscard]] Offer offer_of(const Host& host) const {
     const HostProfile& profile = host.profile;
     return {host.name().c_str(),
-            raw(id_of(host)),
+            raw(state_.id_of(host)),
             static_cast<double>(profile.capacity.slots()),
             static_cast<double>(host.free_slots()),
             static_cast<double>(profile.capacity.memory() - host.booked.memory()),
@@ -218,7 +234,7 @@ void run_pass(State& state) {
   const auto has_candidates = [](const QueueState& queue) {
     return !queue.ready_classes.empty() || !queue.suspended.empty();
   };
-  if (!state.stopping && std::ranges::any_of(state.queues, has_candidates)) Pass(state).run();
+  if (std::ranges::any_of(state.queues, has_candidates)) Pass(state).run();
   state.pass_due = false;
 }
 

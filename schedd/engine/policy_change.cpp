@@ -10,6 +10,7 @@
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
 #include "schedd/engine/explain.hpp"
+#include "schedd/engine/hosts.hpp"
 #include "schedd/engine/jobs.hpp"
 
 namespace nightjar {
@@ -142,7 +143,7 @@ void note_unmatched_names(const Policy& policy, const std::vector<Host>& hosts, 
   }
   for (std::size_t index = 0; index < policy.resources.size(); ++index) {
     const auto has_it = [&](const Host& host) { return !host.profile.attributes[index].empty(); };
-    if (policy.resources[index].total || std::ranges::any_of(hosts, has_it)) continue;
+    if (policy.resources[index].on_hosts.empty() || std::ranges::any_of(hosts, has_it)) continue;
     notes.add_lines(formatted("No known host has the resource {}.", policy.resources[index].kind.name));
   }
 }
@@ -163,7 +164,7 @@ void install_policy(State& state, Policy policy, const std::vector<WindowState>&
   state.pool_free = fresh.pool_totals();
   state.limits = {};
   for (Host& host : state.hosts) {
-    host.profile = profile_host(fresh, host.profile.facts);
+    profile(state, host, HostFacts(host.profile.facts));
     host.calm.clear();
   }
   for (const auto& [key, account] : state.accounts) std::ignore = account_of(state, key.first, key.second);
@@ -183,7 +184,9 @@ Notes change_policy(State& state, PolicyVersion version, Policy policy, bool dry
     return notes;
   }
   std::vector<Host> hosts;
-  for (const Host& host : state.hosts) hosts.push_back({profile_host(policy, host.profile.facts)});
+  for (const Host& host : state.hosts) {
+    if (!host.membership.removed()) hosts.push_back({profile_host(policy, host.profile.facts)});
+  }
   std::map<const RequestClass*, Prospect> prospects;
   for (const auto& [key, jobs] : state.classes) prospects[&jobs] = prospect_of(state, jobs, policy, hosts);
 

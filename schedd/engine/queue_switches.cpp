@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "schedd/engine/attempts.hpp"
+#include "schedd/engine/hosts.hpp"
 
 namespace nightjar {
 namespace {
@@ -21,7 +22,7 @@ bool switch_instance(State& state, const std::string& actor, SwitchQueues::Verb 
     switches.set_host(host.name());
     state.effects.changes.switches[name + '@' + host.name()] = host.switches[name] = switches;
   }
-  if (verb == SwitchQueues::CLEAR) changed = std::exchange(host.set_aside_until, {}) != Time{};
+  if (verb == SwitchQueues::CLEAR) changed = restore_host(state, host, actor);
 
   for (const auto& [key, attempt] : std::map(host.attempts)) {
     if (attempt->queue != queue || attempt->live.has_stop()) continue;
@@ -32,7 +33,7 @@ bool switch_instance(State& state, const std::string& actor, SwitchQueues::Verb 
     changed = true;
   }
   if (changed)
-    state.log_event("queue " + lower_case(SwitchQueues::Verb_Name(verb)), actor, {}, name + '@' + host.name());
+    state.log_host_event("queue " + lower_case(SwitchQueues::Verb_Name(verb)), actor, host, name + '@' + host.name());
   return changed;
 }
 

@@ -4,6 +4,7 @@
 // conditions: in `waiting`, running or suspended in `attempts`, parked with an error in `pasts`, or counted as
 // finished.
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -45,6 +46,28 @@ struct RequestClass {
   UsageAccount* project = nullptr;
   std::size_t members = 0;
   ReadyJobs ready;  // The members that have a task free to start.
+};
+
+// How a job has fared on each host. suspicion.hpp says what comes of that.
+struct Experience {
+  struct Standing {
+    std::uint32_t successes = 0;
+    std::uint32_t streak = 0;      // Failures since the last success.
+    std::uint32_t strikes = 0;     // Those of them that then succeeded elsewhere.
+    std::uint32_t acquittals = 0;  // Failures, since the last strike, that failed elsewhere too.
+    Duration pause{};
+    Time paused_until;
+    bool excluded = false;
+  };
+
+  struct Doubt {
+    std::vector<HostId> failed_on;
+    Time since;
+  };
+
+  std::map<HostId, Standing> hosts;
+  std::map<Position, Doubt> doubts;
+  bool sets_it_apart = false;  // It no longer fits just where its equals do, so it has a class of its own.
 };
 
 struct Job {
@@ -91,12 +114,14 @@ struct Job {
   std::string first_failure;
   std::vector<Successor> successors;
   std::unique_ptr<TaskGate> gate;
+  std::unique_ptr<Experience> experience;
   std::optional<ReadyJobs::iterator> place_in_class;
 
   [[nodiscard]] JobRecord record() const;
   // The waiting tasks that may not start.
   [[nodiscard]] const TaskSet& barred() const { return gate ? gate->blocked_or_held : held; }
   [[nodiscard]] const Request& request() const { return request_class->request; }
+  [[nodiscard]] bool is_apart() const { return experience && experience->sets_it_apart; }
 };
 
 struct Attempt {
@@ -106,7 +131,7 @@ struct Attempt {
   HostId host{};  // Where its script runs.
   QueueIndex queue = 0;
   std::optional<Duration> guessed_run_time;
-  LiveUsage usage;  // As last reported, and only for show.
+  std::map<HostId, LiveUsage> usage;  // As last reported, and only for show.
 
   [[nodiscard]] bool has_given_up_slots() const { return !live.suspension().empty(); }
   [[nodiscard]] Duration has_run(Time now) const {
@@ -124,9 +149,19 @@ struct Host {
 
   HostProfile profile;
   Amounts booked;
+  Membership membership;
   bool connected = false;
-  Time set_aside_until;
-  std::string fault;
+  bool stopping = false;
+  bool lease_ran_out = false;
+
+  std::string fault;         // While there is one, it is set aside.
+  std::uint32_t faults = 0;  // In a row.
+  LiveAttempt probe;
+  Time probe_at = never;
+
+  HostLoad load;
+  std::vector<std::string> alarms;  // By QueueIndex. Empty where no threshold is reached.
+  std::vector<const Maintenance*> outages;
   std::map<AttemptKey, Attempt*> attempts;  // Those with a share here.
   std::map<QueueIndex, Calm> calm;
   std::map<std::string, QueueSwitches> switches;  // By the queue's name, so that they outlast a change of policy.
@@ -137,8 +172,15 @@ struct Host {
     const auto found = switches.find(queue);
     return found == switches.end() ? QueueSwitches::default_instance() : found->second;
   }
-  [[nodiscard]] bool is_usable(Time now) const { return connected && set_aside_until <= now; }
+  [[nodiscard]] bool is_usable() const { return connected && !stopping && fault.empty(); }
 };
+
+// The slots that a task is given on one host. The first of a task's pieces runs its script.
+struct Piece {
+  const Host* host;
+  std::uint32_t slots;
+};
+using Pieces = std::vector<Piece>;
 
 struct QueueState {
   std::unique_ptr<Order> order;
@@ -151,6 +193,7 @@ struct QueueState {
   JobId head{};                   // Its first job, which has started nothing since that count was `head_since`.
   std::uint64_t head_since = 0;
   bool closing_is_done = false;  // Its `at_close` has been applied since its window last closed.
+  Time announced_closing;        // As the hosts of its tasks were last told.
 };
 
 struct State {
@@ -161,7 +204,6 @@ struct State {
 
   Time now;
   JobId last_job{};
-  bool stopping = false;
 
   PolicyVersion policy_version;
   std::unique_ptr<const Policy> policy;
@@ -178,7 +220,11 @@ struct State {
   std::map<AttemptKey, Attempt> attempts;
   std::map<TaskKey, TaskPast> pasts;
   std::vector<Host> hosts;
-  std::map<std::string, HostId> hosts_by_name;
+  std::map<std::string, HostId> hosts_by_name;    // Removed ones too.
+  std::map<std::string, Invitation> invitations;  // By the hash of the secret.
+  std::map<std::uint32_t, Maintenance> maintenance;
+  std::optional<Authority> authority;
+  Time next_abandonment = never;
   std::map<UserId, std::string> user_names;
   std::unordered_map<std::string, BlobUse> blobs;
   std::unordered_map<std::string, RequestClass> classes;
@@ -198,6 +244,7 @@ struct State {
   [[nodiscard]] Host& host(HostId id) { return hosts[raw(id)]; }
   [[nodiscard]] const Host& host(HostId id) const { return hosts[raw(id)]; }
   [[nodiscard]] HostId host_of(const HostShare& share) const { return hosts_by_name.at(share.host()); }
+  [[nodiscard]] HostId id_of(const Host& host) const { return static_cast<HostId>(&host - hosts.data()); }
   // What a task could have there, of the host's and the cluster's.
   [[nodiscard]] Amounts room_on(const Host& host) const {
     Amounts room = host.profile.capacity - host.booked;
@@ -208,7 +255,16 @@ struct State {
   void log_event(std::string kind, std::string actor, std::optional<JobId> job, std::string detail) {
     effects.changes.events.push_back({now, std::move(kind), std::move(actor), job, std::move(detail)});
   }
+  void log_host_event(std::string kind, std::string actor, const Host& host, std::string detail) {
+    effects.changes.events.push_back({now, std::move(kind), std::move(actor), {}, std::move(detail), host.name()});
+  }
 };
+
+[[nodiscard]] inline bool is_within_reach(const State& state, const Attempt& attempt) {
+  if (attempt.live.shares_size() == 1) return state.host(attempt.host).connected;
+  return std::ranges::all_of(attempt.live.shares(),
+                             [&](const HostShare& share) { return state.host(state.host_of(share)).connected; });
+}
 
 template <class Iterator>
 struct Slice {

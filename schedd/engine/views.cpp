@@ -3,6 +3,7 @@
 #include "policies/routing.hpp"
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/jobs.hpp"
+#include "schedd/engine/suspicion.hpp"
 
 namespace nightjar {
 namespace {
@@ -28,7 +29,8 @@ void add_running_rows(Rows& rows, const State& state, const Job& job) {
   for (const auto& [key, booked] : entries_of(state.attempts, job.id)) {
     const LiveAttempt& attempt = booked.live;
     const Position position = job.shape.position_of(key.task);
-    const bool doomed = attempt.has_stop() && attempt.stop().ending() != REQUEUED;
+    const bool doomed =
+        attempt.has_stop() && attempt.stop().ending() != REQUEUED && attempt.stop().ending() != SHARE_ENDED;
     std::string letters = doomed ? "d" : job.held.contains(position) ? "h" : "";
     if (attempt.restarted()) letters += 'R';
     letters += attempt.suspended_by_user() ? 's' : booked.has_given_up_slots() ? 'S' : 'r';
@@ -38,6 +40,9 @@ void add_running_rows(Rows& rows, const State& state, const Job& job) {
     row.set_queue(attempt.queue());
     row.set_host(attempt.shares(0).host());
     row.set_slots(slots_of(attempt));
+    const HostShare& first = attempt.shares(0);
+    if (attempt.shares_size() > 1 || !first.gpus().empty() || !first.cores().empty())
+      *row.mutable_shares() = attempt.shares();
   }
 }
 
@@ -53,6 +58,14 @@ void add_rows(Rows& rows, const State& state, const Job& job) {
   add(job.unfinished_predecessors > 0 ? "hqw" : requeued ? "Rq" : "qw", job.waiting - job.barred());
   add("hqw", job.waiting & job.held, "u");
   if (job.gate) add("hqw", (job.waiting & job.gate->blocked) - job.held, "d");
+}
+
+void add_usage(LiveUsage& total, const LiveUsage& part) {
+  total.set_cpu_seconds(total.cpu_seconds() + part.cpu_seconds());
+  total.set_resident_byte_seconds(total.resident_byte_seconds() + part.resident_byte_seconds());
+  total.set_virtual_bytes(total.virtual_bytes() + part.virtual_bytes());
+  total.set_max_virtual_bytes(total.max_virtual_bytes() + part.max_virtual_bytes());
+  total.set_max_resident_bytes(total.max_resident_bytes() + part.max_resident_bytes());
 }
 
 RowRequest request_of(const State& state, const Job& job) {
@@ -132,8 +145,17 @@ JobDetail describe_job(const State& state, const Caller& caller, const Job& job)
   if (detail.private_parts()) detail.mutable_environment()->ParseFromString(job.payload.environment->content);
   *detail.mutable_summary() = summary_of(state, job);
   add_rows(*detail.mutable_rows(), state, job);
-  for (const auto& [key, attempt] : entries_of(state.attempts, job.id))
-    (*detail.add_usage() = attempt.usage).set_task(key.task);
+  std::set<std::string> silent;
+  for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) {
+    LiveUsage& total = *detail.add_usage();
+    total.set_task(key.task);
+    for (const auto& [host, part] : attempt.usage) add_usage(total, part);
+    for (const HostShare& share : attempt.live.shares()) {
+      if (!state.host(state.host_of(share)).connected) silent.insert(share.host());
+    }
+  }
+  detail.mutable_silent_hosts()->Assign(silent.begin(), silent.end());
+  *detail.mutable_excluded_hosts() = excluded_hosts(state, job);
   for (const JobId id : unfinished_predecessors(state, job)) detail.add_predecessors(raw(id));
   for (const auto& successor : job.successors) {
     if (state.jobs.contains(successor.job)) detail.add_successors(raw(successor.job));

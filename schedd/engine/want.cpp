@@ -5,6 +5,8 @@
 #include "policies/routing.hpp"
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/maintenance.hpp"
+#include "schedd/engine/suspicion.hpp"
 
 namespace nightjar {
 
@@ -17,6 +19,8 @@ Want want_to_start(const State& state, const Job& job, QueueIndex queue, Access 
             job.request().appetite,
             runtime_limit(job.request(), state.policy->queues[queue])};
   if (!want.runtime) want.runtime_is_a_guess = (want.runtime = guessed_run_time(state, job, queue)).has_value();
+  const Allocation& allocation = job.request().allocation;
+  want.spans_hosts = allocation.spans_hosts() && (state.hosts.size() > 1 || allocation.per_host != 0);
   return want;
 }
 
@@ -24,19 +28,54 @@ Want want_to_resume(const State& state, const Attempt& attempt, Access access) {
   const Job& job = *attempt.job;
   const std::uint32_t slots = slots_of(attempt.live);
   Want want{&job, attempt.queue, access, job.request_class->expedited, &attempt, {slots, slots}};
-  want.appetite.per_task = job.request().appetite.with_slots(slots) - held_on(state, attempt, state.host(attempt.host));
+  for (int index = 0; index < attempt.live.shares_size(); ++index)
+    want.appetite.per_task.add(given_up_by_share(state, attempt, index));
+  want.spans_hosts = attempt.live.shares_size() > 1;
   if (attempt.live.runtime_limit_us() > 0)
     want.runtime = Duration{attempt.live.runtime_limit_us() - attempt.live.ran_us()};
   return want;
 }
 
-bool may_use(const State& state, const Want& want, const Host& host) {
+Want piece_of(const State& state, const Want& want, const Host& host, bool is_first) {
+  Want piece = want;
+  piece.spans_hosts = false;
+  if (want.suspended == nullptr) {
+    piece.appetite = want.job->request().on_one_host;
+    if (!is_first) piece.appetite.per_task = state.policy->on_every_host(piece.appetite.per_task);
+  } else if (const int index = share_on(want.suspended->live, host.name()); index >= 0) {
+    const std::uint32_t slots = want.suspended->live.shares(index).slots();
+    piece.appetite = {slots, slots, {}, given_up_by_share(state, *want.suspended, index)};
+  }
+  return piece;
+}
+
+const Appetite& appetite_under(const State& state, const Want& want, const LimitLedger::Headroom& limit) {
+  return want.spans_hosts && state.policy->limits[limit.counter.first].goes_by_host() ? want.job->request().on_one_host
+                                                                                      : want.appetite;
+}
+
+std::optional<Refusal::Rule> obstacle_on(const State& state, const Want& want, const Host& host) {
+  if (host.stopping) return Refusal::STOPPING;
+  if (!host.is_usable()) return Refusal::HOST_AWAY;
   const QueueSwitches& switches = host.switches_of(state.policy->queues[want.queue].name);
-  if (!host.is_usable(state.now) || switches.suspended() || (switches.disabled() && want.suspended == nullptr))
+  if (switches.suspended()) return Refusal::QUEUE_OFF;
+  // A host is drained, or made ready for an outage, by letting its tasks finish.
+  if (want.suspended != nullptr) return std::nullopt;
+  if (switches.disabled()) return Refusal::QUEUE_OFF;
+  if (!host.membership.drained().empty()) return Refusal::DRAINED;
+  if (outage_in_the_way(state, host, want.runtime_limit()) != nullptr) return Refusal::MAINTENANCE;
+  if (!host.alarms[want.queue].empty()) return Refusal::OVERLOADED;
+  if (shuns(state, *want.job, host)) return Refusal::SHUNNED;
+  return std::nullopt;
+}
+
+bool may_use(const State& state, const Want& want, const Host& host) {
+  if (want.suspended != nullptr ? !host.attempts.contains(want.suspended->key)
+                                : host.profile.access[want.queue] != want.access) {
     return false;
-  if (want.suspended != nullptr) return &host == &state.host(want.suspended->host);
-  return host.profile.access[want.queue] == want.access &&
-         !unsuitability(*state.policy, want.job->request(), want.queue, host.profile);
+  }
+  return !obstacle_on(state, want, host) &&
+         (want.suspended != nullptr || !unsuitability(*state.policy, want.job->request(), want.queue, host.profile));
 }
 
 Time calm_until(const Want& want, const Host& host) {
@@ -72,38 +111,6 @@ std::vector<const Attempt*> competitors(const State& state, const Want& want, co
     if (!held_on(state, attempt, host).is_zero()) found.push_back(&attempt);
   }
   return found;
-}
-
-std::optional<HostReservation> soonest_fit(const State& state, const Want& want,
-                                           Time (*end_of)(const State&, const Attempt&), const HeldUnderLimits& held) {
-  std::optional<HostReservation> best;
-  for (const Host& host : state.hosts) {
-    const auto is_too_tight = [&](const LimitLedger::Headroom& limit) {
-      return want.appetite.slots_within(limit.left) == 0;
-    };
-    if (!may_use(state, want, host) || std::ranges::any_of(headroom_for(state, want, host, held), is_too_tight))
-      continue;
-    // The first release frees nothing, for a task that fits now and waits only for its turn.
-    std::vector<Release> releases{{state.now, {}, {}}};
-    for (const Attempt* attempt : competitors(state, want, host)) {
-      // A suspended task frees nothing until it has run again, which a reservation might prevent.
-      if (attempt->has_given_up_slots() && !attempt->live.has_stop()) continue;
-      Amounts amounts = held_on(state, *attempt, host);
-      if (outranks(state, want, *attempt)) {
-        // What it could take by preemption is as good as free.
-        const Amounts kept =
-            attempt->live.rerunnable() ? Amounts() : amounts.masked(state.policy->kept_when_suspended());
-        releases.front().amounts.add(amounts - kept);
-        amounts = kept;
-      }
-      releases.push_back({end_of(state, *attempt), time_of(attempt->live.dispatched_us()), amounts});
-    }
-    const auto here = reserve(want.appetite, state.room_on(host), std::move(releases));
-    const bool is_better = here && (!best || std::pair(here->start, -host.free_slots()) <
-                                                 std::pair(best->reservation.start, -best->host->free_slots()));
-    if (is_better) best = {&host, *here, seconds(state.now - want.job->submitted) > overdue_seconds};
-  }
-  return best;
 }
 
 }  // namespace nightjar

@@ -5,7 +5,6 @@
 #include <optional>
 #include <vector>
 
-#include "policies/reservation.hpp"
 #include "schedd/engine/state.hpp"
 
 namespace nightjar {
@@ -19,11 +18,21 @@ struct Want {
   Appetite appetite;
   std::optional<Duration> runtime;
   bool runtime_is_a_guess = false;
+  bool spans_hosts = false;  // Then it is met piece by piece.
+
+  [[nodiscard]] std::optional<Duration> runtime_limit() const { return runtime_is_a_guess ? std::nullopt : runtime; }
 };
 
 [[nodiscard]] Want want_to_start(const State& state, const Job& job, QueueIndex queue, Access access);
 [[nodiscard]] Want want_to_resume(const State& state, const Attempt& attempt, Access access);
 
+// What one host may give to a want that spans several. What a task needs only once goes with the first piece.
+[[nodiscard]] Want piece_of(const State& state, const Want& want, const Host& host, bool is_first);
+// The least of the want that must fit under the limit.
+[[nodiscard]] const Appetite& appetite_under(const State& state, const Want& want, const LimitLedger::Headroom& limit);
+
+// What keeps it from a host that suits it, room apart.
+[[nodiscard]] std::optional<Refusal::Rule> obstacle_on(const State& state, const Want& want, const Host& host);
 // Whether it could run there if there were room.
 [[nodiscard]] bool may_use(const State& state, const Want& want, const Host& host);
 // When the queue may next start a task on a host from which its tasks kept being evicted.
@@ -38,21 +47,5 @@ using HeldUnderLimits = std::map<LimitLedger::Counter, Amounts>;
 // With what is kept for others taken off.
 [[nodiscard]] std::vector<LimitLedger::Headroom> headroom_for(const State& state, const Want& want, const Host& host,
                                                               const HeldUnderLimits& held = {});
-
-struct HostReservation {
-  const Host* host;
-  Reservation reservation;
-  bool is_overdue;
-
-  // Whether a task that starts now will be gone in time.
-  [[nodiscard]] bool is_cleared_by(const Want& want, Time now) const {
-    return want.runtime && now + *want.runtime <= reservation.start &&
-           !(want.runtime_is_a_guess && (is_overdue || reservation.start == never));
-  }
-};
-// Where it will fit soonest if nothing else starts. `end_of` says when an attempt is to be taken as ending.
-[[nodiscard]] std::optional<HostReservation> soonest_fit(const State& state, const Want& want,
-                                                         Time (*end_of)(const State&, const Attempt&),
-                                                         const HeldUnderLimits& held = {});
 
 }  // namespace nightjar

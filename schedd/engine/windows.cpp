@@ -22,6 +22,19 @@ Time closing_time(const State& state, const Queue& queue) {
   return window.is_open() ? never : window.since() + queue.grace;
 }
 
+// The same, if the window keeps to its schedule. It is `never` once that has passed.
+Time next_closing(const State& state, const Queue& queue) {
+  if (!queue.window || queue.at_close == Eviction::finish) return never;
+  const WindowClock& window = state.windows[*queue.window];
+  const Time closes = window.is_open() ? window.next_flip() : window.since();
+  const bool reopens_first = !window.is_open() && window.next_flip() <= closes + queue.grace;
+  return closes == never || reopens_first || closes + queue.grace <= state.now ? never : closes + queue.grace;
+}
+
+std::string closing_reason(const State& state, const Queue& queue) {
+  return formatted("because the window {} closed", state.policy->windows[queue.window.value()].name);
+}
+
 bool fits(const Queue& queue, const WindowClock& window, std::optional<Duration> runtime, Time now) {
   return window.is_open() &&
          (!runtime || !queue.closing_loses_work() || now + *runtime - queue.grace <= window.next_flip());
@@ -56,12 +69,33 @@ void enforce_closings(State& state) {
     const Queue& queue = state.policy->queues[index];
     const bool is_due = closing_time(state, queue) <= state.now;
     if (std::exchange(state.queues[index].closing_is_done, is_due) || !is_due) continue;
-    const std::string reason = formatted("because the window {} closed", state.policy->windows[*queue.window].name);
+    const std::string reason = closing_reason(state, queue);
     for (auto& [key, attempt] : state.attempts) {
       if (attempt.queue != index || attempt.live.has_stop()) continue;
       evict(state, attempt, permitted(queue.at_close, attempt.live.rerunnable()), reason);
     }
   }
+}
+
+void announce_closings(State& state) {
+  for (QueueIndex index = 0; index < state.queues.size(); ++index) {
+    const Time closing = next_closing(state, state.policy->queues[index]);
+    if (std::exchange(state.queues[index].announced_closing, closing) == closing) continue;
+    for (const auto& [key, attempt] : state.attempts) {
+      if (attempt.queue != index) continue;
+      for (const HostShare& share : attempt.live.shares()) order_steer(state, attempt, share);
+    }
+  }
+}
+
+void add_closing(const State& state, const Attempt& attempt, LiveAttempt& order) {
+  const Queue& queue = state.policy->queues[attempt.queue];
+  const Time closing = next_closing(state, queue);
+  if (closing == never || attempt.live.has_stop()) return;
+  order.mutable_closing()->set_in_us((closing - state.now).count());
+  const Eviction how = permitted(queue.at_close, attempt.live.rerunnable());
+  if (auto stop = order_to_evict(state, attempt, how, closing_reason(state, queue)))
+    *order.mutable_closing()->mutable_stop() = std::move(*stop);
 }
 
 Time next_window_event(const State& state) {

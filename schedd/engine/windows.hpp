@@ -16,6 +16,9 @@ void set_override(State& state, const std::string& actor, const std::string& nam
 // Applies `at_close` in each queue whose window has been closed for its grace. It goes by how things stand, not by
 // transitions, so one that was missed needs no catching up.
 void enforce_closings(State& state);
+// Hosts are told of the next closing, so that they can enforce it when the scheduler is out of reach.
+void announce_closings(State& state);
+void add_closing(const State& state, const Attempt& attempt, LiveAttempt& order);
 [[nodiscard]] Time next_window_event(const State& state);
 
 // Whether its window lets a new task of this run time start.

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import Cluster
+from network import Network
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 
@@ -64,6 +65,16 @@ def new_cluster(area, programs):
     yield make
     for cluster in made:
         cluster.ok("nightjar down --kill")
+
+
+@pytest.fixture
+def network(area, programs):
+    """Makes machines that have a network to themselves, and stops them afterwards."""
+    if os.geteuid() != 0:
+        pytest.skip("needs root, to make network namespaces")
+    made = Network(programs, Path(tempfile.mkdtemp(dir=area)))
+    yield made
+    made.close()
 
 
 @pytest.fixture

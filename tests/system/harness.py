@@ -31,6 +31,11 @@ def is_alive(pid):
         return False
 
 
+def is_stopped(pid):
+    """A process in a frozen cgroup has been sent SIGSTOP first."""
+    return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+
+
 def kill(pid):
     handle = os.pidfd_open(pid)
     signal.pidfd_send_signal(handle, signal.SIGKILL)
@@ -42,7 +47,7 @@ class Gate:
     """Two pipes by which tasks say that they have arrived, and wait to be let through."""
 
     def __init__(self, folder, name):
-        self._pipes = []
+        self.name, self._pipes = name, []
         for end in ("in", "out"):
             os.mkfifo(path := folder / f"{name}.{end}")
             path.chmod(0o666)
@@ -65,6 +70,8 @@ class Gate:
 
 
 class Cluster:
+    _gate_prefix = "gate"
+
     def __init__(self, programs, base, name="cluster", owner=None):
         self.programs, self.dir, self.owner = programs, base / name, owner
         base.chmod(0o755)
@@ -81,12 +88,16 @@ class Cluster:
         self.ok(f"nightjar up {options}")
         return self
 
+    def enter(self, words, account):
+        """Gives the words and options that run a command on this host, as that account."""
+        return words, dict(user=account.pw_uid, group=account.pw_gid, extra_groups=[]) if account else {}
+
     def start(self, command, user=None, env=None, **options):
         """Starts a command, given as a line to split or as words."""
         words = shlex.split(command) if isinstance(command, str) else command
-        if user := user or self.owner:
-            account = pwd.getpwnam(user)
-            options = dict(user=account.pw_uid, group=account.pw_gid, extra_groups=[]) | options
+        user = user or self.owner
+        words, identity = self.enter(words, user and pwd.getpwnam(user))
+        options = identity | options
         env = {
             "PATH": f"{self.programs}:/usr/bin:/bin",
             "HOME": str(self.work),
@@ -153,7 +164,7 @@ class Cluster:
 
     def gate(self):
         self._gates += 1
-        return Gate(self.work, f"gate{self._gates}")
+        return Gate(self.work, f"{self._gate_prefix}-{self._gates}")
 
     def running(self, options="", **how):
         """Starts a job that runs until its gate opens."""
@@ -167,6 +178,19 @@ class Cluster:
 
     def records(self, job):
         return self.json(f"qacct -j {job}")
+
+    def invite(self, options=""):
+        return self.ok(f"nightjar invite {options}").strip()
+
+    def host(self, name):
+        return next((host for host in self.json("nightjar host list") if host["name"] == name), None)
+
+    def history(self, name):
+        return [event["kind"] for event in self.json(f"nightjar host history {name}")]
+
+    def hook(self, name, script):
+        (self.dir / "hooks" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.dir / "hooks" / name).chmod(0o755)
 
     def pid(self, part):
         return self.json("nightjar status")["pids"][part]

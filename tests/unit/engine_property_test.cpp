@@ -1,4 +1,4 @@
-// Random histories under random policies, with restarts and lost orders. A failure names its seed.
+// Random histories under random policies, with restarts, partitions and lost orders. A failure names its seed.
 
 #include <gmock/gmock.h>
 
@@ -25,7 +25,7 @@ class RandomHistory : public Rig {
   }
 
   void step() {
-    switch (pick(16)) {
+    switch (pick(18)) {
       case 0:
       case 1:
       case 2:
@@ -44,6 +44,8 @@ class RandomHistory : public Rig {
       case 8:
         is_open_ = pick(3) != 0;
         return override_window("w", is_open_);
+      case 9:
+        return part_or_rejoin();
       default:
         if (!on_hosts.empty()) finish_something();
     }
@@ -52,15 +54,20 @@ class RandomHistory : public Rig {
   void expect_no_rule_broken() {
     std::map<std::string, std::int64_t> used;
     for (const auto& [key, attempt] : on_hosts) {
+      // What a host that is cut off was told may be out of date, but it is never to run a task twice at once.
+      const bool is_live = engine->state().attempts.contains(key);
+      if (!is_live && !attempt.has_stop()) EXPECT_TRUE(attempt.leased() || attempt.shares_size() > 1);
+      if (!is_live || attempt.shares(0).host() == cut_off_) continue;
       const JobRecord& job = stored.jobs.at(key.job);
       const auto asks = [&](const char* name) {
         return std::ranges::count(job.spec().needs().resources(), name, &ResourceRequest::name);
       };
       const bool holds_slots = attempt.suspension().empty();
-      const std::string& host = attempt.shares(0).host();
-      used[host] += holds_slots ? slots_of(attempt) : 0;
+      for (const HostShare& share : attempt.shares()) {
+        used[share.host()] += holds_slots ? share.slots() : 0;
+        used[share.host() + " GiB"] += 4 * asks("mem_free") * share.slots();
+      }
       used[job.owner().name()] += holds_slots ? slots_of(attempt) : 0;
-      used[host + " GiB"] += 4 * asks("mem_free") * slots_of(attempt);
       used["licences"] += holds_slots || !releases_licence_ ? asks("licence") : 0;
       if (seen_.insert(key).second && attempt.queue() == "night.q")
         EXPECT_TRUE(is_open_) << "started in a closed window";
@@ -74,6 +81,7 @@ class RandomHistory : public Rig {
 
   // No job may be stuck: not behind a reservation, and not behind a suspended task that cannot resume.
   void drain() {
+    connect_all();
     override_window("w", is_open_ = true);
     for (int round = 0; round < 3000 && !engine->state().jobs.empty(); ++round) {
       for (const auto verb : {Control::RELEASE, Control::CLEAR_ERROR, Control::RESUME})
@@ -97,7 +105,7 @@ class RandomHistory : public Rig {
     for (const auto& [id, job] : stored.jobs) {
       for (TaskNumber task = 1; task <= ArrayShape(job.spec()).size(); ++task) EXPECT_EQ((outcomes[{id, task}]), 1);
     }
-    EXPECT_TRUE(stored.progress.empty() && stored.pasts.empty() && stored.live_attempts.empty());
+    EXPECT_TRUE(stored.progress.empty() && stored.pasts.empty() && stored.live_attempts.empty() && guests.empty());
     EXPECT_TRUE(state.classes.empty() && state.blobs.empty() && state.borrowed_attempts == 0);
     for (const Host& host : state.hosts) EXPECT_TRUE(host.booked.is_zero());
   }
@@ -111,6 +119,12 @@ class RandomHistory : public Rig {
   void connect_all() {
     connect("node1", 4);
     connect("node2", 4);
+    cut_off_.clear();
+  }
+
+  void part_or_rejoin() {
+    if (!cut_off_.empty()) return pick(2) == 0 ? connect_all() : outlast_lease(cut_off_);
+    disconnect(cut_off_ = one_of({"node1", "node2"}));
   }
 
   std::string queue_rules() {
@@ -124,6 +138,7 @@ class RandomHistory : public Rig {
   void change_policy() {
     apply(formatted(R"(
 windows: {{w: {{}}}}
+parallel_environments: {{smp: , mpi: {{allocation: fill_up}}, rr: {{allocation: round_robin}}, pairs: {{allocation: 2}}}}
 groups: {{one: {{hosts: [node1]}}, two: {{hosts: [node2]}}}}
 resources: {{licence: {{total: {}, on_suspend: {}}}}}
 limits: [{{per: user, slots: {}}}]
@@ -146,15 +161,16 @@ queues:
 
   void finish_something() {
     const auto& [key, attempt] = *std::next(on_hosts.begin(), static_cast<long>(pick(on_hosts.size())));
-    if (can_end(attempt)) finish(key, std::array{0U, 0U, 0U, 1U, exit_to_rerun, exit_to_park}.at(pick(6)));
+    if (can_end(attempt) && attempt.shares(0).host() != cut_off_)
+      finish(key, std::array{0U, 0U, 0U, 1U, exit_to_rerun, exit_to_park}.at(pick(6)));
   }
 
   void submit_something() {
     std::string options = one_of({"", "-q night.q ", "-q urgent.q ", "-q night.q,day.q "});
     for (const std::string& option : std::vector<std::string>{
-             "-t 1-6", "-t 1-6 -tc 2", "-h", "-pe smp 2-3", "-pe smp 4", "-l mem_free=4G", "-l licence=1", "-l h_rt=1h",
-             "-p 5", "--retries 1", "-r y", "-hold_jid " + some_job(), "--after-ok " + some_job(),
-             "--after-fail " + some_job()}) {
+             "-t 1-6", "-t 1-6 -tc 2", "-h", "-pe smp 2-3", "-pe smp 4", "-pe mpi 4", "-pe rr 2-4", "-pe pairs 2-4",
+             "-l mem_free=4G", "-l licence=1", "-l h_rt=1h", "-p 5", "--retries 1", "-r y", "-hold_jid " + some_job(),
+             "--after-ok " + some_job(), "--after-fail " + some_job()}) {
       if (pick(6) == 0) options += option + ' ';
     }
     try {
@@ -180,6 +196,7 @@ queues:
   std::int64_t user_slots_ = 0;
   bool releases_licence_ = false;
   bool is_open_ = false;
+  std::string cut_off_;
   std::set<AttemptKey> seen_;
 };
 

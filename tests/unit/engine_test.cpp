@@ -185,7 +185,7 @@ TEST_F(Scheduling, AfterARebootOnlyRerunnableTasksRunAgain) {
   const JobId once = submit();
   const JobId again = submit("-r y");
   on_hosts.clear();
-  connect("node1", 4, "boot 2");
+  connect("node1", 4, "boot2 folder");
   EXPECT_THAT(results.at(once).trouble(), HasSubstr("restarted"));
   EXPECT_THAT(rows(again), ElementsAre("Rr"));
 }
@@ -204,11 +204,20 @@ TEST_F(Scheduling, ARepeatedOrForeignReportChangesNothing) {
   EXPECT_THAT(stored.attempts, SizeIs(1));
 }
 
-TEST_F(Scheduling, AFaultyHostIsSetAsideAndTriedAgain) {
+TEST_F(Scheduling, AFaultyHostIsSetAsideUntilAProbeSucceeds) {
   const JobId job = submit();
   finish(running(job).at(0), make_outcome(HOST_FAULT, "no scratch", now));
-  EXPECT_THAT(why(job), HasSubstr("no scratch"));
-  pass_time(1min);
+  for (const bool is_mended : {false, false, true}) {
+    EXPECT_THAT(why(job), HasSubstr("no scratch"));
+    pass_time(1min);
+    AttemptReport report;
+    *report.mutable_id() = std::exchange(probe, std::nullopt).value().id();
+    *report.mutable_outcome() = make_outcome(is_mended ? EXITED : HOST_FAULT, "no scratch", now);
+    report.mutable_outcome()->set_exit_status(0);
+    engine->host_reported(Rig::host("node1"), report, now);
+    flush();
+  }
+  EXPECT_THAT(stored.attempts, SizeIs(1));
   EXPECT_THAT(rows(job), ElementsAre("r"));
 }
 

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "policies/policy_file.hpp"
 #include "schedd/engine/admission.hpp"
+#include "schedd/engine/leases.hpp"
 #include "schedd/engine/views.hpp"
 
 namespace nightjar {
@@ -31,14 +32,14 @@ void extend(List& stored, const List& added) {
 Rig::Rig() : now(std::chrono::seconds(1'799'064'000)) { restart(); }
 
 Caller Rig::caller(const std::string& user) {
-  Caller caller{.administrator = user == "root"};
+  Caller caller{.role = user == "root" ? Role::administrator : Role::user, .owns_cluster = user == "root"};
   caller.identity.set_name(user);
   caller.identity.set_uid(static_cast<std::uint32_t>(user.front()));
   return caller;
 }
 
 HostId Rig::connect(const std::string& name, std::uint32_t slots, const std::string& incarnation) {
-  HostFacts facts;
+  HostFacts facts = machine;
   facts.set_name(name);
   facts.set_slots(slots);
   facts.set_memory_bytes(16ULL << 30U);
@@ -48,9 +49,23 @@ HostId Rig::connect(const std::string& name, std::uint32_t slots, const std::str
   for (const auto& [key, attempt] : on_hosts) {
     if (attempt.shares(0).host() == name) *known.emplace_back().mutable_id() = attempt.id();
   }
+  for (const auto& [place, attempt] : guests) {
+    if (place.second == name) *known.emplace_back().mutable_id() = attempt.id();
+  }
   const HostId host = engine->host_connected(facts, known, now);
+  engine->renew_lease(host, lease_on_offer(engine->state()));
   flush();
   return host;
+}
+
+void Rig::disconnect(const std::string& name) {
+  engine->host_disconnected(host(name), now);
+  flush();
+}
+
+void Rig::outlast_lease(const std::string& name) {
+  engine->lease_ran_out(host(name), now);
+  flush();
 }
 
 Notes Rig::apply(const std::string& policy, bool dry_run) {
@@ -132,6 +147,9 @@ void Rig::restart() {
   for (const auto& [key, past] : stored.pasts) snapshot.pasts[key] = *past;
   for (const auto& [key, attempt] : stored.live_attempts) snapshot.live_attempts.push_back(*attempt);
   for (const auto& [name, facts] : stored.hosts) snapshot.hosts.push_back(facts);
+  for (const auto& [name, membership] : stored.memberships) snapshot.memberships.push_back(membership);
+  for (const auto& [name, invitation] : stored.invitations) snapshot.invitations.push_back(*invitation);
+  for (const auto& [name, outage] : stored.maintenance) snapshot.maintenance.push_back(*outage);
   snapshot.receipts = stored.receipts;
   for (const auto& [name, window] : stored.windows) snapshot.windows.push_back(window);
   snapshot.usage = stored.usage;
@@ -140,9 +158,7 @@ void Rig::restart() {
   engine.emplace(std::move(snapshot), std::move(policy), now);
 }
 
-void Rig::flush() {
-  const Effects effects = engine->take_effects(now);
-  const Changes& changes = effects.changes;
+void Rig::commit(const Changes& changes) {
   for (const auto& [id, job] : changes.jobs) stored.jobs[id] = job;
   for (const auto& [name, window] : changes.windows) stored.windows[name] = window;
   extend(stored.policies, changes.policies);
@@ -154,16 +170,60 @@ void Rig::flush() {
   overlay(stored.pasts, changes.pasts);
   overlay(stored.live_attempts, changes.live_attempts);
   for (const auto& [name, facts] : changes.hosts) stored.hosts[name] = facts;
-  for (const JobSummary& result : changes.results) EXPECT_TRUE(results.emplace(JobId{result.id()}, result).second);
-
-  for (const auto& [host, orders] : effects.orders) {
-    if (drop_orders || !engine->state().host(host).connected) continue;
-    for (const LiveAttempt& attempt : orders.starts)
-      EXPECT_TRUE(on_hosts.emplace(key_of(attempt.id()), attempt).second);
-    for (const LiveAttempt& attempt : orders.steers) {
-      if (on_hosts.contains(key_of(attempt.id()))) on_hosts[key_of(attempt.id())] = attempt;
-    }
+  for (const auto& [name, membership] : changes.memberships) stored.memberships[name] = membership;
+  overlay(stored.invitations, changes.invitations);
+  overlay(stored.maintenance, changes.maintenance);
+  for (const AttemptRecord& late : changes.late_attempts) {
+    std::erase_if(stored.attempts, [&](const AttemptRecord& each) { return key_of(each.id()) == key_of(late.id()); });
+    stored.attempts.push_back(late);
   }
+  for (const JobSummary& result : changes.results) EXPECT_TRUE(results.emplace(JobId{result.id()}, result).second);
+}
+
+void Rig::deliver(HostId host, const HostOrders& orders) {
+  const std::string name = engine->state().host(host).name();
+  if (orders.probe) probe = orders.probe;
+  AttemptReport report;
+  for (const LiveAttempt& attempt : orders.starts) {
+    const AttemptKey key = key_of(*report.mutable_id() = attempt.id());
+    const bool is_guest = attempt.shares(0).host() != name;
+    EXPECT_TRUE(is_guest ? guests.try_emplace({key, name}, attempt).second : on_hosts.emplace(key, attempt).second);
+    if (is_guest) engine->host_reported(host, report, now);
+  }
+  for (const LiveAttempt& order : orders.steers) {
+    const AttemptKey key = key_of(*report.mutable_id() = order.id());
+    if (order.has_stop() && guests.erase({key, name}) > 0) {
+      *report.mutable_outcome() = make_outcome(order.stop().ending(), order.stop().cause(), now);
+      report.mutable_outcome()->mutable_usage()->set_user_us(1'000'000);
+      engine->host_reported(host, report, now);
+    }
+    const auto lead = on_hosts.find(key);
+    if (lead == on_hosts.end() || lead->second.shares(0).host() != name) continue;
+    LiveAttempt& attempt = lead->second;
+    if (order.has_stop()) *attempt.mutable_stop() = order.stop();
+    attempt.set_suspension(order.suspension());
+    attempt.set_suspended_by_user(order.suspended_by_user());
+    attempt.set_runtime_limit_us(order.runtime_limit_us());
+    attempt.set_ran_us(order.ran_us());
+    order.has_closing() ? void(*attempt.mutable_closing() = order.closing()) : attempt.clear_closing();
+  }
+}
+
+void Rig::flush() {
+  const Effects effects = engine->take_effects(now);
+  commit(effects.changes);
+  for (const auto& [host, orders] : effects.orders) {
+    if (!drop_orders && engine->state().host(host).connected) deliver(host, orders);
+  }
+  if (!engine->state().effects.orders.empty()) flush();
+}
+
+std::string Rig::shares(JobId job) const {
+  std::vector<std::string> words;
+  for (const auto& [key, attempt] : entries_of(on_hosts, job)) {
+    for (const HostShare& share : attempt.shares()) words.push_back(formatted("{}={}", share.host(), share.slots()));
+  }
+  return join(words, " ");
 }
 
 std::vector<AttemptKey> Rig::running(JobId job) const {

@@ -14,7 +14,11 @@ class Rig {
  public:
   Rig();
 
-  HostId connect(const std::string& name, std::uint32_t slots, const std::string& incarnation = "boot 1");
+  HostId connect(const std::string& name, std::uint32_t slots, const std::string& incarnation = "boot1 folder");
+  // Its tasks go on, but it hears nothing.
+  void disconnect(const std::string& name);
+  void outlast_lease(const std::string& name);
+  [[nodiscard]] HostId host(const std::string& name) const { return engine->state().hosts_by_name.at(name); }
   Notes apply(const std::string& policy, bool dry_run = false);
   void override_window(const std::string& name, std::optional<bool> open, std::optional<Duration> span = {});
   // Takes qsub's options, such as "-t 1-3 -h".
@@ -32,6 +36,8 @@ class Rig {
   void flush();
 
   [[nodiscard]] std::vector<AttemptKey> running(JobId job) const;
+  // Such as "a=2 b=1".
+  [[nodiscard]] std::string shares(JobId job) const;
   [[nodiscard]] std::size_t active(JobId job) const;
   // As qstat shows them, such as "r 1", "qw 2-9:1".
   [[nodiscard]] std::vector<std::string> rows(JobId job) const;
@@ -42,8 +48,16 @@ class Rig {
   std::optional<Engine> engine;
   Changes stored;                              // The sum of all commits.
   std::map<AttemptKey, LiveAttempt> on_hosts;  // Delivered, and not yet reported as ended.
+  // The other shares of those that span hosts. They answer by themselves, as soon as they can be heard.
+  std::map<std::pair<AttemptKey, std::string>, LiveAttempt> guests;
   std::map<JobId, JobSummary> results;
   bool drop_orders = false;
+  std::optional<LiveAttempt> probe;
+  HostFacts machine;  // What every host is like.
+
+ private:
+  void commit(const Changes& changes);
+  void deliver(HostId host, const HostOrders& orders);
 };
 
 }  // namespace nightjar

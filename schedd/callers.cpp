@@ -1,0 +1,54 @@
+#include "schedd/callers.hpp"
+
+#include <algorithm>
+
+namespace nightjar {
+namespace {
+
+// It owns nothing, so it sees what everyone may see.
+constexpr std::uint32_t stranger = UINT32_MAX;
+
+bool is_listed(const NameList& list, const std::string& name) { return !list.empty() && admits(list, name); }
+
+}  // namespace
+
+void Callers::identify(Client& client, const wire::Request& request, const Policy& policy) {
+  const Origin& origin = client.origin;
+  const Identity& claimed = origin.claimed;
+  Caller& caller = client.caller = {};
+  caller.identity.set_uid(stranger);
+  if (owner_ != UserId{0} && UserId{claimed.uid()} != owner_)
+    throw InputError("this cluster was started without root, so it serves only its owner");
+
+  const bool is_relayed = origin.way == Origin::Way::relay;
+  const bool is_trusted = origin.host_role == Membership::SCHEDULER;
+  const bool changes_something = !request.key().empty();
+  if (!is_trusted && !is_ordinary_user(claimed.uid())) {
+    if (!changes_something) return;
+    throw InputError(
+        formatted("{} is a system account, and on {} those may only look; do this on the scheduler's host{}",
+                  printable(claimed.name()), origin.host, request.has_submit() ? ", or as yourself" : ""));
+  }
+  const auto& account = accounts_.account(claimed.uid());
+  if (!account || (is_relayed && account->name != claimed.name())) {
+    if (request.has_status() || request.has_pause() || (!is_relayed && !changes_something)) return;
+    throw InputError(formatted(
+        "uid {} is {} on the scheduler's host{}", claimed.uid(), account ? account->name : "unknown",
+        is_relayed
+            ? formatted(", but {} on {}; accounts must be the same on every host", cited(claimed.name()), origin.host)
+            : ""));
+  }
+
+  caller.identity = claimed;
+  caller.identity.set_name(account->name);
+  caller.identity.set_host(origin.host);
+  if (!is_relayed) caller.identity.set_group_name(accounts_.group_name(claimed.gid()));
+  caller.owns_cluster = is_trusted && caller.user() == owner_;
+  if (is_listed(policy.operators, account->name)) caller.role = Role::cluster_operator;
+  if (caller.owns_cluster || is_listed(policy.administrators, account->name))
+    caller.role = is_trusted ? Role::administrator : Role::cluster_operator;
+}
+
+std::string Callers::owner_name() { return accounts_.account(raw(owner_)).value_or(Account()).name; }
+
+}  // namespace nightjar

@@ -1,0 +1,34 @@
+#pragma once
+
+// Keys and certificates, all in PEM. Functions throw std::runtime_error for what they cannot read.
+
+#include <string>
+#include <string_view>
+
+#include "core/membership.pb.h"
+#include "core/units.hpp"
+
+namespace nightjar {
+
+struct Certified {
+  // A host's certificate is good only for dialling, so no host can pose as the scheduler.
+  enum class Kind : std::uint8_t { member, scheduler_host, scheduler, authority };
+
+  std::string name;
+  Kind kind = Kind::member;
+  std::string public_key;
+  Time issued;
+  Time expires;
+};
+
+[[nodiscard]] std::string sha256(std::string_view bytes);
+[[nodiscard]] std::string new_key();
+[[nodiscard]] std::string public_key_of(const std::string& key);
+
+[[nodiscard]] Authority new_authority(Time now);
+[[nodiscard]] std::string issue_certificate(const Authority& authority, const Certified& subject);
+// It does not check the signature.
+[[nodiscard]] Certified read_certificate(const std::string& certificate);
+[[nodiscard]] bool is_issued_by(const Authority& authority, const std::string& certificate);
+
+}  // namespace nightjar

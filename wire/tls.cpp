@@ -1,0 +1,126 @@
+#include "wire/tls.hpp"
+
+#include <boost/asio/connect.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/context.hpp>
+#include <boost/asio/ssl/stream.hpp>
+
+#include "wire/asio_link.hpp"
+#include "wire/openssl.hpp"
+
+namespace nightjar {
+
+using Tcp = asio::ip::tcp;
+using TlsSocket = asio::ssl::stream<asio::basic_stream_socket<Tcp, Executor>>;
+
+struct Tls::Context {
+  asio::ssl::context ssl{asio::ssl::context::tlsv13};
+};
+
+class Tls::Greeting : public std::enable_shared_from_this<Greeting> {
+ public:
+  Greeting(const Tls& tls, const std::shared_ptr<Done>& done)
+      : socket_(tls.loop_->context().io, tls.context_->ssl),
+        resolver_(socket_.get_executor()),
+        deadline_(socket_.get_executor()),
+        done_(done) {}
+
+  void dial(const Address& address, Duration limit) {
+    set_deadline(limit);
+    AsioError is_name;
+    // Resolving takes a thread, where one slow name would hold up the other addresses.
+    if (const auto number = asio::ip::make_address(address.host, is_name); !is_name)
+      return connect({{number, address.port}});
+    resolver_.async_resolve(address.host, std::to_string(address.port),
+                            [self = shared_from_this()](AsioError error, const Tcp::resolver::results_type& found) {
+                              error ? self->finish(error) : self->connect({found.begin(), found.end()});
+                            });
+  }
+
+  void accept(Fd socket, Duration limit) {
+    set_deadline(limit);
+    socket_.lowest_layer().assign(Tcp::v4(), socket.release());
+    shake_hands(TlsSocket::server);
+  }
+
+ private:
+  void set_deadline(Duration limit) {
+    deadline_.expires_after(limit);
+    deadline_.async_wait([weak = weak_from_this()](AsioError cancelled) {
+      if (const auto self = weak.lock(); self && !cancelled) self->finish(asio::error::timed_out);
+    });
+  }
+
+  void connect(const std::vector<Tcp::endpoint>& endpoints) {
+    if (is_over_) return;
+    asio::async_connect(socket_.lowest_layer(), endpoints, [self = shared_from_this()](AsioError error, const auto&) {
+      error ? self->finish(error) : self->shake_hands(TlsSocket::client);
+    });
+  }
+
+  void shake_hands(TlsSocket::handshake_type role) {
+    AsioError ignored;
+    std::ignore = socket_.lowest_layer().set_option(Tcp::no_delay(true), ignored);
+    fcntl(socket_.lowest_layer().native_handle(), F_SETFD, FD_CLOEXEC);
+    socket_.async_handshake(role, [self = shared_from_this()](AsioError error) { self->finish(error); });
+  }
+
+  [[nodiscard]] std::vector<std::string> peers_chain() {
+    std::vector<std::string> chain;
+    if (X509* const own = SSL_get0_peer_certificate(socket_.native_handle()))
+      chain.push_back(to_pem(PEM_write_bio_X509, own));
+    const auto* const others = SSL_get_peer_cert_chain(socket_.native_handle());
+    for (int index = 0; index < sk_X509_num(others); ++index)
+      chain.push_back(to_pem(PEM_write_bio_X509, sk_X509_value(others, index)));
+    return chain;
+  }
+
+  void finish(AsioError error) {
+    if (std::exchange(is_over_, true)) return;
+    const auto done = done_.lock();
+    Handshake result;
+    if (error || !done) {
+      result.trouble = error.message();
+      std::ignore = socket_.lowest_layer().close(error);
+    } else {
+      result.chain = peers_chain();
+      result.link = std::make_unique<AsioLink<TlsSocket>>(std::move(socket_));
+    }
+    if (done) (*done)(std::move(result));
+  }
+
+  TlsSocket socket_;
+  asio::ip::basic_resolver<Tcp, Executor> resolver_;
+  SteadyTimer deadline_;
+  std::weak_ptr<Done> done_;
+  bool is_over_ = false;
+};
+
+Tls::Tls(EventLoop& loop, const std::string& authority, const std::string& certificate, const std::string& key)
+    : loop_(&loop), context_(std::make_shared<Context>()) {
+  asio::ssl::context& ssl = context_->ssl;
+  SSL_CTX_set_num_tickets(ssl.native_handle(), 0);
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(ssl.native_handle()), X509_V_FLAG_NO_CHECK_TIME);
+  if (!authority.empty()) {
+    ssl.add_certificate_authority(asio::buffer(authority));
+    ssl.set_verify_mode(asio::ssl::verify_peer);
+  }
+  if (certificate.empty()) return;
+  // The authority goes along, for a host that is joining and knows only its hash.
+  ssl.use_certificate_chain(asio::buffer(certificate + authority));
+  ssl.use_private_key(asio::buffer(key), asio::ssl::context::pem);
+}
+
+std::shared_ptr<void> Tls::dial(const Address& address, Duration limit, Done done) const {
+  const auto wish = std::make_shared<Done>(std::move(done));
+  std::make_shared<Greeting>(*this, wish)->dial(address, limit);
+  return wish;
+}
+
+std::shared_ptr<void> Tls::accept(Fd socket, Duration limit, Done done) const {
+  const auto wish = std::make_shared<Done>(std::move(done));
+  std::make_shared<Greeting>(*this, wish)->accept(std::move(socket), limit);
+  return wish;
+}
+
+}  // namespace nightjar
