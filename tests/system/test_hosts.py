@@ -167,10 +167,8 @@ def test_binding_pins_cores(nj):
 
 def test_a_load_sensor_closes_and_opens_a_host(own):
     own.write("heat", "90")
-    own.hook(
-        "thermometer",
-        f'while read _; do echo begin; echo "$(hostname):heat:$(cat {own.work}/heat)"; echo other:heat:0; echo end; done',
-    )
+    reading = f'echo "$(hostname):heat:$(cat {own.work}/heat)"'
+    own.hook("thermometer", f"while read _; do echo begin; {reading}; echo other:heat:0; echo end; done")
     own.apply("sensors: [thermometer]\nload_interval: 0.1s\nqueues: {all.q: {load_thresholds: {heat: 70}}}")
     job = own.submit()
     until(lambda: "its heat is 90" in own.ok(f"nightjar why {job}"))
