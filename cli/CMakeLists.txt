@@ -1,7 +1,8 @@
 find_library(pugixml NAMES libpugixml.a pugixml REQUIRED)
 
 nightjar_library(nightjar_client
-  SOURCES client/connection.cpp client/json.cpp client/output.cpp client/requests.cpp client/submitting.cpp
+  SOURCES client/connection.cpp client/json.cpp client/output.cpp client/requests.cpp client/staging.cpp
+          client/submitting.cpp
   USES nightjar_wire Boost::json)
 
 file(GLOB q_sources CONFIGURE_DEPENDS q/*.cpp)
@@ -16,9 +17,13 @@ foreach(command qacct qalter qconf qdel qhold qhost qlogin qmod qquota qresub qr
   install(FILES completion.bash DESTINATION ${completions} RENAME ${command})
 endforeach()
 
+nightjar_library(nightjar_files SOURCES files/results.cpp files/uploading.cpp USES nightjar_client nightjar_bundles)
+nightjar_program(nightjar-upload SOURCES files/upload_main.cpp USES nightjar_files)
+
 file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 nightjar_program(nightjar SOURCES ${tool_sources}
-  USES nightjar_client nightjar_tls nightjar_execd nightjar_plugins nightjar_simulator)
+  USES nightjar_files nightjar_tls nightjar_staging nightjar_plugins nightjar_simulator)
+install(FILES nightjar-donor.desktop nightjar-snooze.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
 
 add_library(drmaa SHARED drmaa/api.cpp drmaa/job_template.cpp drmaa/session.cpp)
 nightjar_compile_options(drmaa)

@@ -55,6 +55,10 @@ struct Changes {
   std::map<std::string, std::optional<Invitation>> invitations;  // By the hash of the secret.
   std::map<std::string, std::optional<Maintenance>> maintenance;
   std::optional<Authority> authority;
+  std::map<std::string, std::optional<Application>> applications;  // By NAME@VERSION.
+  std::map<TaskKey, StoredResult> stored_results;
+  std::map<AttemptKey, Time> fetched;
+  std::vector<JobId> dropped_results;
   std::vector<PolicyVersion> policies;
   std::map<std::string, WindowState> windows;
   std::vector<UsageRecord> usage;
@@ -67,7 +71,8 @@ struct Changes {
     return blobs.empty() && jobs.empty() && progress.empty() && pasts.empty() && live_attempts.empty() &&
            attempts.empty() && results.empty() && hosts.empty() && policies.empty() && windows.empty() &&
            usage.empty() && switches.empty() && events.empty() && receipts.empty() && !drop_receipts_before &&
-           late_attempts.empty() && memberships.empty() && invitations.empty() && maintenance.empty() && !authority;
+           late_attempts.empty() && memberships.empty() && invitations.empty() && maintenance.empty() && !authority &&
+           applications.empty() && stored_results.empty() && fetched.empty() && dropped_results.empty();
   }
 };
 
@@ -88,6 +93,8 @@ struct Snapshot {
   std::vector<Invitation> invitations;
   std::vector<Maintenance> maintenance;
   std::optional<Authority> authority;
+  std::vector<Application> applications;
+  std::map<UserId, Bytes> unfetched;  // For each user who has any results.
   PolicyVersion policy;
   std::vector<WindowState> windows;
   std::vector<UsageRecord> usage;

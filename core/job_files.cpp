@@ -24,6 +24,8 @@ std::string_view path_for_host(std::string_view list, std::string_view host) {
   return for_any_host;
 }
 
+}  // namespace
+
 std::string expand(std::string_view path, const TaskPlace& place) {
   std::string out;
   if (path == "~" || path.starts_with("~/")) {
@@ -47,8 +49,6 @@ std::string expand(std::string_view path, const TaskPlace& place) {
   }
   return out;
 }
-
-}  // namespace
 
 std::string working_directory(const TaskPlace& place) {
   const JobSpec& spec = place.job.spec();

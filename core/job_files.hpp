@@ -25,6 +25,8 @@ struct StreamFile {
   std::string default_name;  // NAME.oID, with .TASK in an array.
 };
 
+// Fills in ~, $TASK_ID, $JOB_ID and the like.
+[[nodiscard]] std::string expand(std::string_view path, const TaskPlace& place);
 [[nodiscard]] std::string working_directory(const TaskPlace& place);
 [[nodiscard]] StreamFile stream_file(const TaskPlace& place, Stream stream);
 

@@ -76,6 +76,13 @@ std::string describe(const Refusal& refusal) {
     case Refusal::INDIVISIBLE:
       return formatted("no hosts can run it: its parallel environment takes {} from each, and it asks for {}",
                        quantity(refusal, refusal.available()), refusal.wanted());
+    case Refusal::IN_USE:
+      return formatted("the donor {} takes no more work now: {}", host, refusal.detail());
+    case Refusal::UNFIT:
+      return "no host can run it: " + refusal.detail();
+    case Refusal::STORAGE:
+      return formatted("its owner has {} of results unfetched, and the quota is {}", refusal.wanted(),
+                       refusal.available());
     case Refusal::TASK_DEPENDENCY:
       return formatted("its tasks wait for the same tasks of job {}", refusal.subject());
     case Refusal::SUSPENDED:
@@ -110,6 +117,8 @@ std::string remedy(const Refusal& refusal) {
       return "Submit it again with a request that a host can meet.";
     case Refusal::BUSY:
       return "It starts when running tasks end; a smaller request would fit sooner.";
+    case Refusal::STORAGE:
+      return "`nightjar fetch JOB` makes room, as does `nightjar fetch --discard JOB`.";
     case Refusal::LIMIT:
       return "It starts when other tasks under that limit end, or if an administrator raises it.";
     case Refusal::WINDOW_SHUT:

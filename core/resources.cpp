@@ -164,8 +164,10 @@ Demand demand_of(const Needs& needs) {
 }
 
 void check_host_name(const std::string& name) {
-  if (is_plain_word(name) && name.size() <= limits::host_name_bytes && lower_case(name) != "global") return;
-  throw InputError(cited(name) + " cannot be a host's name: use letters, digits, dots and dashes");
+  if (is_plain_word(name) && name.size() <= limits::host_name_bytes && lower_case(name) != "global" &&
+      !name.starts_with('.'))
+    return;
+  throw InputError(cited(name) + " cannot be a host's name: use letters, digits, dots and dashes, but not \"global\"");
 }
 
 Bytes for_slots(Bytes each, std::uint32_t slots) {

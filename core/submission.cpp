@@ -6,6 +6,7 @@
 #include "core/limits.hpp"
 #include "core/option_words.hpp"
 #include "core/script.hpp"
+#include "core/staging.hpp"
 #include "core/task_set.hpp"
 #include "core/text.hpp"
 
@@ -104,6 +105,7 @@ Draft draft_job(std::span<const std::string> words, const SubmitContext& context
   for (std::size_t i = 1; i < operands.size(); ++i) spec.add_arguments(operands[i]);
   if (spec.name().empty()) spec.set_name(default_name(command, spec.binary()));
   spec.set_submit_directory(context.directory);
+  if (is_staged(spec) && spec.directory().empty()) spec.set_directory(context.directory);  // For its results.
   spec.set_umask(context.umask);
   return draft;
 }
@@ -144,6 +146,7 @@ void validate(const JobSpec& spec, const std::string& script, const Environment&
   }
 
   if (spec.has_array()) validate(spec.array());
+  validate_staging(spec);
   require(spec.max_running() == 0 || spec.has_array(), "-tc limits the tasks of an array, so it needs -t", "-tc");
   require(spec.priority() >= limits::min_priority && spec.priority() <= limits::max_priority, "invalid priority", "-p");
   require(spec.after_tasks().empty() || spec.has_array(),

@@ -9,6 +9,7 @@
 #include "core/limits.hpp"
 #include "core/resources.hpp"
 #include "core/selector.hpp"
+#include "core/staging.hpp"
 #include "core/task_set.hpp"
 #include "core/text.hpp"
 
@@ -203,6 +204,28 @@ std::int64_t date_time(Use use) {
   return micros(*time);
 }
 
+void add_input(Use use) {
+  const std::string home(use.context.variable("HOME").value_or("~"));
+  const std::string& text = filled(use);
+  Input input = parse_input(text.starts_with("~/") ? home + text.substr(1) : text, use.context.directory);
+  // A later option replaces one from a directive or a default.
+  for (Input& earlier : *use.spec.mutable_inputs()) {
+    if (earlier.name() != input.name()) continue;
+    const auto place = use.draft.places.find("--input");
+    if (earlier.path() == input.path() ||
+        (place != use.draft.places.end() && place->second != use.place && use.place.empty()))
+      return earlier.Swap(&input);
+  }
+  *use.spec.add_inputs() = std::move(input);
+}
+
+void set_checkpoint_interval(Use use) {
+  const auto interval = parse_duration(use.value());
+  if (!interval || *interval < std::chrono::seconds(1))
+    throw InputError(cited(use.value()) + " is not a time such as 15m");
+  use.spec.set_checkpoint_every_us(interval->count());
+}
+
 constexpr auto table = std::to_array<SubmitOption>({
     {"-@", "FILE", "read more options from FILE", nullptr},
     {"-a", "[[CC]YY]MMDDhhmm[.SS]", "start no earlier than this",
@@ -285,9 +308,17 @@ constexpr auto table = std::to_array<SubmitOption>({
      [](Use use) { add_jobs(use, *use.spec.mutable_after_fail()); }},
     {"--after-ok", "JOBS", "run once these jobs have all succeeded",
      [](Use use) { add_jobs(use, *use.spec.mutable_after_ok()); }},
+    {"--app", "NAME[@VERSION]", "bring a registered application along",
+     [](Use use) { set_label(*use.spec.mutable_needs()->mutable_application(), filled(use)); }},
+    {"--checkpoint-every", "TIME", "save its checkpoint folder off the host this often", set_checkpoint_interval},
     {"--dir", "FOLDER", "", set_cluster},
     {"--help", "", "", [](Use use) { use.draft.help = true; }},
+    {"--input", "FILE[=NAME]", "take this file or folder along, into a folder of the task's own", add_input},
     {"--json", "", "", [](Use use) { use.draft.json = true; }},
+    {"--output", "GLOB", "bring these files back, for `nightjar fetch`",
+     [](Use use) { use.spec.add_outputs(parse_output(filled(use))); }},
+    {"--replicas", "COUNT", "accept a result only when most of this many hosts agree",
+     [](Use use) { use.spec.set_replicas(whole_number(use.value(), "count of replicas", 1U, limits::replicas)); }},
     {"--retries", "COUNT", "run a failed task again, up to this many times",
      [](Use use) { use.spec.set_retries(whole_number(use.value(), "count of retries", 0U, limits::retries)); },
      "retries"},

@@ -2,6 +2,7 @@
 
 #include "core/outcome.hpp"
 #include "core/resources.hpp"
+#include "core/staging.hpp"
 #include "core/task_set.hpp"
 #include "core/text.hpp"
 #include "db/row_array.hpp"
@@ -182,6 +183,28 @@ void add_hosts_and_receipts(Builder& builder, const Changes& changes) {
   }
 }
 
+void add_staging(Builder& builder, const Changes& changes) {
+  const auto add_result = [](RowArray& rows, const auto& entry) {
+    const StoredResult& result = entry.second;
+    rows.add(result.job(), result.task(), result.attempt(), result.owner(), stored_bytes(result.results()),
+             std::optional<int>(), Binary{result.results().SerializeAsString()});
+  };
+  const auto add_fetch = [](RowArray& rows, const auto& entry) {
+    rows.add(entry.first.job, entry.first.task, entry.first.number, 0, 0, micros(entry.second), Binary{});
+  };
+  builder.named("applications", changes.applications);
+  builder.insert("results", rows_of(changes.stored_results, add_result),
+                 "ON CONFLICT (job, task) DO UPDATE SET (attempt, bytes, fetched_us, record) ="
+                 " (excluded.attempt, excluded.bytes, NULL, excluded.record)");
+  builder.remove("results", rows_of(changes.dropped_results, [](RowArray& rows, JobId job) { rows.add(job, 0, 0); }),
+                 "t.job = k.job");
+  if (changes.fetched.empty()) return;
+  builder.step(formatted("UPDATE results t SET fetched_us = k.fetched_us FROM unnest({}::results[]) k"
+                         " WHERE (t.job, t.task, t.attempt) = (k.job, k.task, k.attempt)",
+                         builder.next_parameter()),
+               rows_of(changes.fetched, add_fetch).finish());
+}
+
 void add_policy_state(Builder& builder, const Changes& changes) {
   const auto add_version = [](RowArray& rows, const PolicyVersion& policy) {
     rows.add(policy.version(), policy.applied_us(), Binary{policy.applied_by()}, Binary{policy.origin()},
@@ -207,6 +230,7 @@ Statement commit_statement(const Changes& changes, std::uint64_t epoch) {
   add_live_attempts(builder, changes);
   add_hosts_and_receipts(builder, changes);
   add_policy_state(builder, changes);
+  add_staging(builder, changes);
   return std::move(builder).finish(epoch);
 }
 

@@ -20,6 +20,12 @@ std::string id_array(const std::vector<JobId>& jobs) {
   return formatted("{{{}}}", join(ids, ","));
 }
 
+std::vector<JobId> ids_of(const pqxx::result& rows) {
+  std::vector<JobId> jobs;
+  for (const auto& row : rows) jobs.push_back(JobId{row[0].as<std::uint64_t>()});
+  return jobs;
+}
+
 // The names that a pattern can match: a range for the index, and a LIKE pattern that admits at least those.
 // Callers apply the pattern itself to what comes back.
 std::vector<std::string> name_bounds(const std::string& pattern) {
@@ -151,14 +157,10 @@ JobId History::first_job_since(Time time) {
 }
 
 std::vector<JobId> History::recently_finished(Time since) {
-  std::vector<JobId> jobs;
-  for (const auto& row :
-       session_->run("(SELECT job FROM job_results WHERE ended_us >= $1 ORDER BY ended_us DESC LIMIT 100000)"
-                     " UNION (SELECT job FROM job_results ORDER BY ended_us DESC LIMIT 100) ORDER BY job",
-                     {std::to_string(micros(since))})) {
-    jobs.push_back(JobId{row[0].as<std::uint64_t>()});
-  }
-  return jobs;
+  return ids_of(
+      session_->run("(SELECT job FROM job_results WHERE ended_us >= $1 ORDER BY ended_us DESC LIMIT 100000)"
+                    " UNION (SELECT job FROM job_results ORDER BY ended_us DESC LIMIT 100) ORDER BY job",
+                    {std::to_string(micros(since))}));
 }
 
 std::vector<PolicyVersion> History::policy_history() {
@@ -197,11 +199,13 @@ PeakUse History::peak_use(JobId job) {
   return peak;
 }
 
-std::vector<HostEvent> History::host_events(const std::vector<std::string>& hosts) {
+std::vector<HostEvent> History::host_events(const std::vector<std::string>& hosts, Time from, Time until) {
   std::vector<HostEvent> events;
-  for (const auto& row : session_->run("SELECT at_us, host, kind, actor, detail FROM events"
-                                       " WHERE host = ANY(string_to_array($1, ' ')) ORDER BY at_us DESC LIMIT $2",
-                                       {join(hosts, " "), std::to_string(page_rows)})) {
+  for (const auto& row : session_->run(
+           "SELECT at_us, host, kind, actor, detail FROM events"
+           " WHERE host = ANY(string_to_array($1, ' ')) AND at_us BETWEEN $3 AND $4 ORDER BY at_us DESC LIMIT $2",
+           {join(hosts, " "), std::to_string(page_rows), std::to_string(micros(from)),
+            std::to_string(micros(until))})) {
     HostEvent& event = events.emplace_back();
     event.set_at_us(row[0].as<std::int64_t>());
     event.set_host(row[1].c_str());
@@ -211,6 +215,77 @@ std::vector<HostEvent> History::host_events(const std::vector<std::string>& host
   }
   std::ranges::reverse(events);
   return events;
+}
+
+std::vector<HostEvent> History::host_work(const std::vector<std::string>& hosts, Time from, Time until) {
+  std::vector<HostEvent> events;
+  for (const auto& row : session_->run(
+           "SELECT w.*, j.name, j.owner FROM (SELECT host, job, greatest(min(started_us), $2) AS began, max(ended_us),"
+           " count(*), sum(cpu_us)::bigint, max(max_resident_bytes) FROM attempts"
+           " WHERE host = ANY(string_to_array($1, ' ')) AND ended_us >= $2 AND started_us < $3 GROUP BY host, job) w"
+           " JOIN jobs j ON j.id = w.job ORDER BY began DESC LIMIT $4",
+           {join(hosts, " "), std::to_string(micros(from)), std::to_string(micros(until)),
+            std::to_string(page_rows)})) {
+    HostEvent& event = events.emplace_back();
+    event.set_at_us(row[2].as<std::int64_t>());
+    event.set_host(row[0].c_str());
+    event.set_kind("host ran");
+    event.set_detail(formatted("{} of job {} ({}) for {}, over {}, with {} of CPU and {} of memory at most",
+                               counted(row[4].as<std::size_t>(), "task"), row[1].c_str(), bytes_of(row[7]),
+                               bytes_of(row[8]), format_duration(Duration{row[3].as<std::int64_t>() - event.at_us()}),
+                               format_duration(Duration{row[5].as<std::int64_t>()}), format_bytes(row[6].as<Bytes>())));
+  }
+  return events;
+}
+
+std::vector<StoredResult> History::stored_results(JobId job, TaskNumber after, TaskNumber last, bool fetched_too) {
+  constexpr std::size_t most = 500;
+  std::vector<StoredResult> results;
+  for (const auto& row : session_->run(
+           "SELECT task, attempt, uid, fetched_us IS NOT NULL, record FROM results WHERE job = $1 AND task > $2::bigint"
+           " AND task <= $3::bigint AND (fetched_us IS NULL OR $4) ORDER BY task LIMIT $5",
+           {std::to_string(raw(job)), std::to_string(after), std::to_string(last), fetched_too ? "true" : "false",
+            std::to_string(most)})) {
+    StoredResult& result = results.emplace_back();
+    result.set_job(raw(job));
+    result.set_task(row[0].as<TaskNumber>());
+    result.set_attempt(row[1].as<std::uint32_t>());
+    result.set_owner(row[2].as<std::uint32_t>());
+    result.set_fetched(row[3].as<bool>());
+    *result.mutable_results() = message_of<Results>(row[4]);
+  }
+  return results;
+}
+
+std::optional<StoredResult> History::stored_result(TaskKey task) {
+  auto results = stored_results(task.job, task.task - 1, task.task, true);
+  return results.empty() ? std::nullopt : std::optional(std::move(results.front()));
+}
+
+Bytes History::unfetched_bytes(JobId job, const std::vector<AttemptKey>& attempts) {
+  RowArray keys;
+  for (const AttemptKey& key : attempts) keys.add(0, key.task, key.number);
+  return session_
+      ->run(
+          "SELECT coalesce(sum(bytes), 0) FROM results WHERE job = $1 AND fetched_us IS NULL"
+          " AND (task, attempt) IN (SELECT task, attempt FROM unnest($2::row_key[]))",
+          {std::to_string(raw(job)), std::move(keys).finish()})[0][0]
+      .as<Bytes>();
+}
+
+std::vector<JobId> History::with_expired_results(Time fetched_before, Bytes quota) {
+  return ids_of(session_->run(
+      "SELECT job FROM (SELECT job, bool_and(fetched_us IS NOT NULL) AS fetched, max(fetched_us) AS fetched_us,"
+      " sum(sum(bytes)) OVER (PARTITION BY uid ORDER BY job DESC) AS with_newer FROM results GROUP BY uid, job) r"
+      " JOIN job_results USING (job) WHERE fetched AND (fetched_us < $1 OR with_newer > $2) LIMIT 10000",
+      {std::to_string(micros(fetched_before)), std::to_string(quota)}));
+}
+
+std::vector<JobId> History::finished_without_results(const std::vector<JobId>& among) {
+  return ids_of(
+      session_->run("SELECT job FROM job_results j WHERE job = ANY($1::bigint[]) AND NOT EXISTS (SELECT FROM results "
+                    "WHERE job = j.job)",
+                    {id_array(among)}));
 }
 
 History::Page History::attempts(const JobSelector& selector, AttemptKey after) {

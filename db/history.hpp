@@ -43,7 +43,18 @@ class History {
   // Of the attempts that succeeded or met a limit.
   [[nodiscard]] PeakUse peak_use(JobId job);
   // The latest thousand, oldest first.
-  [[nodiscard]] std::vector<HostEvent> host_events(const std::vector<std::string>& hosts);
+  [[nodiscard]] std::vector<HostEvent> host_events(const std::vector<std::string>& hosts, Time from, Time until);
+  // One for each job that had attempts on each host in that time.
+  [[nodiscard]] std::vector<HostEvent> host_work(const std::vector<std::string>& hosts, Time from, Time until);
+
+  // A page of them, in order of task.
+  [[nodiscard]] std::vector<StoredResult> stored_results(JobId job, TaskNumber after, TaskNumber last,
+                                                         bool fetched_too);
+  [[nodiscard]] std::optional<StoredResult> stored_result(TaskKey task);
+  [[nodiscard]] Bytes unfetched_bytes(JobId job, const std::vector<AttemptKey>& attempts);
+  // Finished jobs whose results have all been fetched: before that time, or at any if their owner is over the quota.
+  [[nodiscard]] std::vector<JobId> with_expired_results(Time fetched_before, Bytes quota);
+  [[nodiscard]] std::vector<JobId> finished_without_results(const std::vector<JobId>& among);
 
   struct Page {
     std::vector<AttemptRecord> attempts;

@@ -83,6 +83,11 @@ Snapshot Store::load() {
   snapshot.invitations = records_of<Invitation>(session, "invitations");
   snapshot.maintenance = records_of<Maintenance>(session, "maintenance");
   snapshot.authority = directory().authority;
+  snapshot.applications = records_of<Application>(session, "applications");
+  for (const auto& row : session.run_once(
+           "SELECT uid, coalesce(sum(bytes) FILTER (WHERE fetched_us IS NULL), 0) FROM results GROUP BY uid")) {
+    snapshot.unfetched[UserId{row[0].as<std::uint32_t>()}] = row[1].as<Bytes>();
+  }
   snapshot.windows = records_of<WindowState>(session, "windows");
   snapshot.switches = records_of<QueueSwitches>(session, "queue_switches");
   snapshot.usage = records_of<UsageRecord>(session, "usage");

@@ -35,22 +35,25 @@ void Agent::fail_to_launch(AttemptKey attempt, Outcome outcome) {
 }
 
 void Agent::steer(const LiveAttempt& attempt) {
-  const auto holding = holdings_.find(key_of(attempt.id()));
-  if (holding == holdings_.end() || holding->second.outcome) return;
   shepherd::Instruction instruction;
   instruction.mutable_steer()->set_frozen(is_frozen(attempt));
   instruction.mutable_steer()->set_runtime_limit_us(attempt.runtime_limit_us());
   if (attempt.has_stop()) *instruction.mutable_steer()->mutable_stop() = attempt.stop();
   if (attempt.has_closing()) *instruction.mutable_steer()->mutable_closing() = attempt.closing();
-  actions_.instruct(holding->second.shepherd, instruction);
+  tell(key_of(attempt.id()), instruction);
 }
 
 void Agent::visit(AttemptKey attempt, const std::string& session) {
-  const auto holding = holdings_.find(attempt);
-  if (holding == holdings_.end() || holding->second.outcome) return;
   shepherd::Instruction instruction;
   instruction.set_visit(session);
+  tell(attempt, instruction);
+}
+
+bool Agent::tell(AttemptKey attempt, const shepherd::Instruction& instruction) {
+  const auto holding = holdings_.find(attempt);
+  if (holding == holdings_.end() || holding->second.outcome) return false;
   actions_.instruct(holding->second.shepherd, instruction);
+  return true;
 }
 
 void Agent::tell_all(const shepherd::Instruction& instruction) {

@@ -36,6 +36,8 @@ class Agent {
   void steer(const LiveAttempt& attempt);
   void recorded(AttemptKey attempt);
   void visit(AttemptKey attempt, const std::string& session);
+  // Says whether a shepherd is running it.
+  bool tell(AttemptKey attempt, const shepherd::Instruction& instruction);
   // Gives every running task's shepherd the same instruction.
   void tell_all(const shepherd::Instruction& instruction);
 

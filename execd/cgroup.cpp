@@ -65,6 +65,17 @@ void freeze_cgroup(const std::string& path, bool frozen) { set(path + "/cgroup.f
 
 void kill_cgroup(const std::string& path) { set(path + "/cgroup.kill", "1"); }
 
+void put_parent_last(const std::string& path) { set(parent_of(path) + "/cpu.idle", "1"); }
+
+std::optional<std::string> why_not_last(std::string folder) {
+  std::optional<std::string> topmost;
+  // Only the root has no weight of its own.
+  for (; file_exists(folder + "/cgroup.procs"); folder = parent_of(folder)) {
+    if (file_exists(folder + "/cpu.weight")) topmost = folder;
+  }
+  return topmost && trim(read_file(*topmost + "/cpu.idle").value_or("")) != "1" ? topmost : std::nullopt;
+}
+
 bool has_memory_controller(const std::string& path) { return file_exists(path + "/memory.max"); }
 
 bool limit_memory(const std::string& path, Bytes limit) {

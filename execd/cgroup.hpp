@@ -19,6 +19,11 @@ namespace nightjar {
 void freeze_cgroup(const std::string& path, bool frozen);
 void kill_cgroup(const std::string& path);
 
+// With the cpu controller: the group's parent gets only the time that its siblings leave.
+void put_parent_last(const std::string& path);
+// The cgroup, if any, that gives those made in this folder a full share of the processors whatever their priority.
+[[nodiscard]] std::optional<std::string> why_not_last(std::string folder);
+
 // The rest need the memory controller.
 [[nodiscard]] bool has_memory_controller(const std::string& path);
 // Past the limit, the kernel kills the whole group. Says whether it will.

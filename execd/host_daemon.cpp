@@ -17,9 +17,10 @@ HostDaemon::HostDaemon(EventLoop& loop, const ClusterFolder& folder, const Setti
       site_{facts_.name(), facts_.arch(), folder.path(), program_folder(), !facts_.gpus().empty()},
       pool_(loop, folder, settings,
             {.on_all_accounted_for = [this] { uplink_.start(); },
-             .on_report = [this](const AttemptReport& each) { report(each); },
+             .on_report = [this](const AttemptReport& each) { stager_.take_report(each); },
              .on_usage =
                  [this](const LiveUsage& usage) {
+                   if (donor_ && !donor_->note_usage(usage)) return;
                    wire::Reports reports;
                    *reports.add_usage() = usage;
                    uplink_.send(reports);
@@ -32,13 +33,28 @@ HostDaemon::HostDaemon(EventLoop& loop, const ClusterFolder& folder, const Setti
            .on_change = [this] { relay_.signpost(); },
            .on_stream = [this](const wire::Opening& opening,
                                std::unique_ptr<Link> link) { relay_.take_call(opening.session(), std::move(link)); }}),
-      relay_(loop, folder, settings, uplink_,
-             [this](const wire::SessionCall& call) { pool_.agent().visit(key_of(call.attempt()), call.name()); }),
-      sensors_(loop, folder, settings, [this](const HostLoad& load) {
-        wire::Reports reports;
-        *reports.mutable_load() = load;
-        uplink_.send(reports);
-      }) {
+      relay_(
+          loop, folder, settings, uplink_,
+          [this](const wire::SessionCall& call) { pool_.agent().visit(key_of(call.attempt()), call.name()); },
+          [this](const wire::AskDonor& request) { return donor_.value().answer(request); }),
+      sensors_(loop, folder, settings,
+               [this](const HostLoad& load) {
+                 wire::Reports reports;
+                 *reports.mutable_load() = load;
+                 uplink_.send(reports);
+               }),
+      stager_(loop, folder, uplink_, settings.is_donor,
+              {.launch = [this](shepherd::Launch plan) { launch(std::move(plan)); },
+               .steer = [this](const LiveAttempt& attempt) { pool_.agent().steer(attempt); },
+               .fail_to_launch = std::bind_front(&Agent::fail_to_launch, &pool_.agent()),
+               .report = [this](const AttemptReport& each) { report(each); }}) {
+  if (settings.is_donor) {
+    donor_.emplace(loop, folder, settings, pool_.agent(), stager_, [this](const Availability& availability) {
+      wire::Reports reports;
+      *reports.mutable_availability() = availability;
+      uplink_.send(reports);
+    });
+  }
   pool_.adopt();
 }
 
@@ -47,9 +63,10 @@ wire::HostHello HostDaemon::hello() {
   told_until_.reset();
   wire::HostHello hello;
   *hello.mutable_facts() = facts_;
-  for (AttemptReport& known : pool_.agent().known_attempts()) *hello.add_attempts() = std::move(known);
+  for (AttemptReport& known : stager_.amend(pool_.agent().known_attempts())) *hello.add_attempts() = std::move(known);
   *hello.mutable_load() = sensors_.load();
   *hello.mutable_beat() = beat();
+  if (donor_) *hello.mutable_availability() = donor_->availability();
   hello.set_pid(static_cast<std::uint32_t>(getpid()));
   return hello;
 }
@@ -85,19 +102,25 @@ void HostDaemon::take_lease(const wire::Beat& grant, bool is_welcome) {
 }
 
 void HostDaemon::carry_out(wire::Orders& orders) {
-  Agent& agent = pool_.agent();
   if (orders.has_rejection()) return heed(orders.rejection());
   if (orders.has_beat()) take_lease(orders.beat(), orders.has_terms());
-  if (orders.has_terms()) sensors_.follow(orders.terms());
-  for (const AttemptId& id : orders.recorded()) agent.recorded(key_of(id));
+  if (orders.has_terms()) {
+    sensors_.follow(orders.terms());
+    stager_.follow(orders.terms());
+    if (donor_) donor_->follow(orders.terms().donor());
+  }
+  for (const AttemptId& id : orders.recorded()) {
+    pool_.agent().recorded(key_of(id));
+    stager_.recorded(key_of(id));
+  }
   if (orders.has_job()) {
     JobToRun job{.script = std::move(*orders.mutable_job()->mutable_script())};
     if (!parse(orders.job().record(), job.record) || !parse(orders.job().environment(), job.environment)) {
       throw std::runtime_error("schedd sent a damaged job");
     }
-    for (const LiveAttempt& attempt : orders.starts()) launch(job, attempt);
+    for (const LiveAttempt& attempt : orders.starts()) donor_ ? launch_on_donor(job, attempt) : launch(job, attempt);
   }
-  for (const LiveAttempt& attempt : orders.steers()) agent.steer(attempt);
+  for (const LiveAttempt& attempt : orders.steers()) stager_.steer(attempt);
   if (orders.has_probe()) launch(plan_probe(orders.probe(), site_));
   pool_.trim_later();
 }
@@ -116,13 +139,32 @@ void HostDaemon::launch(const JobToRun& job, const LiveAttempt& attempt) {
   const Identity& owner = job.record.owner();
   const auto& account = accounts_.account(owner.uid());
   const bool is_same_person = account && account->name == owner.name();
-  if (is_same_person && (geteuid() == 0 || geteuid() == owner.uid()))
-    return launch(plan_launch(job, attempt, *account, site_));
+  if (is_same_person && (geteuid() == 0 || geteuid() == owner.uid())) {
+    const bool has_files_here = attempt.staged() && share_on(attempt, site_.host) == 0;
+    return has_files_here ? stage(job, attempt, *account) : launch(plan_launch(job, attempt, *account, site_));
+  }
   const auto cause = formatted("{} cannot run tasks as {} (uid {}): {}", facts_.name(), owner.name(), owner.uid(),
                                is_same_person ? "it was started without root"
                                : account      ? "there that uid is " + account->name
                                               : "it has no account with that uid");
   pool_.agent().fail_to_launch(key_of(attempt.id()), make_outcome(NO_ACCOUNT, cause, wall_clock()));
+}
+
+void HostDaemon::launch_on_donor(const JobToRun& job, const LiveAttempt& attempt) {
+  // The scheduler had not yet heard that the owner is back.
+  if (donor_->availability().slots() == 0)
+    return pool_.agent().fail_to_launch(key_of(attempt.id()), make_outcome(NOT_DELIVERED, "", wall_clock()));
+  stage(job, attempt, donor_->account());
+}
+
+void HostDaemon::stage(const JobToRun& job, const LiveAttempt& attempt, const Account& account) {
+  stager_.begin(job.record, attempt, account, [this, job, attempt, account, ordered = since_boot()](Staging staging) {
+    if (donor_) staging.sandbox = donor_->sandbox();
+    shepherd::Launch plan = plan_launch(job, attempt, account, site_, staging);
+    if (plan.has_closing())
+      plan.mutable_closing()->set_in_us(plan.closing().in_us() - (since_boot() - ordered).count());
+    return plan;
+  });
 }
 
 void HostDaemon::launch(shepherd::Launch plan) {
@@ -137,10 +179,12 @@ void HostDaemon::launch(shepherd::Launch plan) {
   *instruction.mutable_launch() = std::move(plan);
   instruction.set_lease_until_us(lease_until_.count());
   pool_.agent().launch(instruction, wall_clock());
+  if (donor_) donor_->reconsider();
 }
 
 // With no connection it is dropped, since the next hello will carry it.
 void HostDaemon::report(const AttemptReport& report) {
+  if (donor_ && report.outcome().ending() == HOST_FAULT) loop_.post([this] { donor_->check_sandbox(); });
   *unsent_.add_attempts() = report;
   if (unsent_.attempts_size() > 1) return;
   loop_.post([this] {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "execd/donor/donor.hpp"
 #include "execd/launch_plan.hpp"
 #include "execd/relay.hpp"
 #include "execd/sensors.hpp"
@@ -24,6 +25,8 @@ class HostDaemon {
   void heed(const wire::Rejection& rejection);
   void launch(const JobToRun& job, const LiveAttempt& attempt);
   void launch(shepherd::Launch plan);
+  void launch_on_donor(const JobToRun& job, const LiveAttempt& attempt);
+  void stage(const JobToRun& job, const LiveAttempt& attempt, const Account& account);
   void report(const AttemptReport& report);
 
   EventLoop& loop_;
@@ -34,6 +37,8 @@ class HostDaemon {
   Uplink uplink_;
   Relay relay_;
   Sensors sensors_;
+  Stager stager_;
+  std::optional<Donor> donor_;
   wire::Reports unsent_;
 
   Duration lease_until_{};  // Zero if there is no lease.

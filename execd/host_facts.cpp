@@ -23,15 +23,12 @@ std::string incarnation(const ClusterFolder& folder) {
 }
 
 HostFacts survey() {
-  Pipe pipe = open_pipe();
   // hwloc's plugins are for devices, and take longer to load than all the rest.
-  spawn({.program = program_folder() + "/nightjar-survey",
-         .environment = {"HWLOC_PLUGINS_PATH=/nonexistent"},
-         .output = pipe.writing.get(),
-         .errors = STDERR_FILENO});
-  pipe.writing = {};
+  const std::string found = output_of({.program = program_folder() + "/nightjar-survey",
+                                       .environment = {"HWLOC_PLUGINS_PATH=/nonexistent"},
+                                       .errors = STDERR_FILENO});
   HostFacts facts;
-  if (!facts.ParseFromString(read_all(pipe.reading.get())) || facts.processors() == 0)
+  if (!facts.ParseFromString(found) || facts.processors() == 0)
     throw std::runtime_error("nightjar-survey could not tell what this machine has");
   return facts;
 }
@@ -87,7 +84,7 @@ HostFacts gather_host_facts(const ClusterFolder& folder, const Settings& setting
   facts.set_name(settings.host);
   facts.set_slots(settings.slots);
   const auto gpus = settings.gpus.empty() ? nvidia_gpus() : parse_gpus(settings.gpus);
-  facts.mutable_gpus()->Assign(gpus.begin(), gpus.end());
+  if (!settings.is_donor) facts.mutable_gpus()->Assign(gpus.begin(), gpus.end());  // A sandbox has none.
   const auto space = scratch_space(settings);
   facts.set_scratch_bytes(space.f_blocks * space.f_frsize);
   if (!settings.is_member) {

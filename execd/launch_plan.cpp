@@ -12,14 +12,18 @@
 #include "core/job_files.hpp"
 #include "core/resources.hpp"
 #include "core/script.hpp"
+#include "core/staging.hpp"
 #include "core/text.hpp"
+#include "execd/sandbox.hpp"
 #include "wire/cluster_folder.hpp"
+#include "wire/file_tree.hpp"
 #include "wire/session_channel.hpp"
 
 namespace nightjar {
 namespace {
 
 constexpr const char* default_shell = "/bin/bash";
+constexpr const char* usual_path = "/usr/local/bin:/bin:/usr/bin";
 
 using Variables = std::map<std::string_view, std::string>;
 
@@ -215,14 +219,59 @@ void plan_hooks(const LiveAttempt& attempt, const HostSite& site, shepherd::Laun
   if (!attempt.epilog().empty()) launch.set_epilog(path_from(hooks, attempt.epilog()));
 }
 
+void plan_task_folder(const JobSpec& spec, TaskNumber task, const Staging& staging, shepherd::Launch& launch) {
+  launch.set_directory(staging.folder + "/files");
+  launch.mutable_output()->set_path(staging.folder + "/stdout");
+  if (launch.has_error()) launch.mutable_error()->set_path(staging.folder + "/stderr");
+  // It is opened before the sandbox is entered, so there it can only be one of the inputs.
+  const std::string input = for_task(spec.stdin_path().substr(spec.stdin_path().starts_with("./") ? 2 : 0), task);
+  if (is_inner_path(input) || (staging.sandbox && !input.empty() && input != "/dev/null"))
+    launch.mutable_input()->set_path(path_from(launch.directory(), is_inner_path(input) ? input : leaf_of(input)));
+  if (!staging.sandbox) return;
+  shepherd::Sandbox& sandbox = *launch.mutable_sandbox() = *staging.sandbox;
+  sandbox.set_folder(staging.folder);
+  sandbox.set_application(staging.application);
+}
+
+std::string application_folder(const Staging& staging) {
+  return staging.sandbox ? inside::application : staging.application;
+}
+
+void add_staging_variables(Variables& variables, const JobSpec& spec, const LiveAttempt& attempt,
+                           const Staging& staging) {
+  const std::string work = staging.sandbox ? inside::work : staging.folder + "/files";
+  variables["PWD"] = variables["SGE_CWD_PATH"] = work;
+  if (staging.sandbox) variables["HOME"] = variables["SGE_O_WORKDIR"] = work;
+  if (attempt.checkpoints()) {
+    variables["NIGHTJAR_CHECKPOINT_DIR"] = variables["SGE_CKPT_DIR"] =
+        staging.sandbox ? inside::checkpoint : staging.folder + "/checkpoint";
+  }
+  if (staging.application.empty()) return;
+  if (spec.needs().application().runs_directly()) {
+    // With these, code of the user's choice would run under the application's certificate.
+    constexpr std::array prefixes{"LD_", "BASH_", "PYTHON", "PERL", "RUBY", "JAVA_TOOL", "GCONV_", "GLIBC_"};
+    std::erase_if(variables, [&](const auto& entry) {
+      return entry.first == "ENV" ||
+             std::ranges::any_of(prefixes, [&](const char* each) { return entry.first.starts_with(each); });
+    });
+    variables["PATH"] = usual_path;
+  }
+  const std::string folder = variables["NIGHTJAR_APP"] = application_folder(staging);
+  const std::string program = folder + '/' + attempt.application().program();
+  variables["PATH"] = program.substr(0, program.rfind('/')) + ':' + variables["PATH"];
+  std::string& libraries = variables["LD_LIBRARY_PATH"];
+  libraries = folder + "/lib" + (libraries.empty() ? "" : ':' + libraries);
+  for (const ApplicationFile& licence : attempt.application().licences())
+    variables["NIGHTJAR_LICENCE"] = path_from(work, licence.name());
+}
+
 void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Account& account, const HostSite& site,
-                      shepherd::Launch& launch) {
-  Variables variables{
-      {"HOME", account.home}, {"SHELL", account.shell}, {"TERM", ""}, {"PATH", "/usr/local/bin:/bin:/usr/bin"}};
-  add_entries(variables, job.environment.exported());
+                      const Staging& staging, shepherd::Launch& launch) {
+  Variables variables{{"HOME", account.home}, {"SHELL", account.shell}, {"TERM", ""}, {"PATH", usual_path}};
+  if (!staging.sandbox) add_entries(variables, job.environment.exported());
   if (const auto shell = split_words(job.record.spec().shell()); shell.size() == 1) variables["SHELL"] = shell[0];
   add_entries(variables, job.environment.named());
-  add_entries(variables, job.environment.submitter());
+  if (!staging.sandbox) add_entries(variables, job.environment.submitter());
   add_job_variables(variables, job.record, attempt, site);
   add_device_variables(variables, attempt.shares(share_on(attempt, site.host)), site);
   variables["PWD"] = variables["SGE_CWD_PATH"] = launch.directory();
@@ -233,6 +282,7 @@ void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Acc
     if (attempt.checkpoints()) variables[name] = launch.checkpoint_folder();
   }
 
+  if (!staging.folder.empty()) add_staging_variables(variables, job.record.spec(), attempt, staging);
   launch.set_search_path(variables["PATH"]);
   for (const std::string_view set_by_shepherd :
        {"PATH", "TMP", "TMPDIR", "JOB_SCRIPT", "PE_HOSTFILE", "NIGHTJAR_SHEPHERD", "SGE_STDOUT_PATH", "SGE_STDERR_PATH",
@@ -250,30 +300,40 @@ void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Acc
 }  // namespace
 
 shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, const Account& account,
-                             const HostSite& site) {
+                             const HostSite& site, const Staging& staging) {
   const JobSpec& spec = job.record.spec();
   const int index = share_on(attempt, site.host);
   shepherd::Launch launch;
   *launch.mutable_id() = attempt.id();
   plan_identity(job.record.owner(), account, site, launch);
+  if (staging.sandbox) {
+    launch.set_uid(account.uid);
+    launch.set_gid(account.gid);
+    launch.clear_groups();
+  }
   launch.set_umask(spec.umask());
 
   plan_command(job, launch);
-  if (spec.session().login()) {
+  if (spec.needs().application().runs_directly() && !staging.application.empty()) {
+    run_directly(launch, {application_folder(staging) + '/' + attempt.application().program()});
+    for (const std::string& argument : spec.arguments()) launch.add_arguments(for_task(argument, attempt.id().task()));
+  } else if (spec.session().login()) {
     launch.clear_arguments();
     launch.set_program(0, account.shell.empty() ? default_shell : account.shell);
     launch.set_login(true);
   } else if (attempt.login_shell()) {
     start_from_login_shell(launch);
   }
-  plan_hooks(attempt, site, launch);
+  if (!staging.sandbox) plan_hooks(attempt, site, launch);
   plan_files({job.record, attempt.id().task(), site.host, account.home}, launch);
-  if (attempt.checkpoints()) {
+  if (!staging.folder.empty()) {
+    plan_task_folder(spec, attempt.id().task(), staging, launch);
+  } else if (attempt.checkpoints()) {
     const std::string task = spec.has_array() ? formatted(".{}", attempt.id().task()) : "";
     launch.set_checkpoint_folder(
         path_from(launch.directory(), formatted("{}.ckpt{}{}", safe_file_name(spec.name()), job.record.id(), task)));
   }
-  plan_environment(job, attempt, account, site, launch);
+  plan_environment(job, attempt, account, site, staging, launch);
   launch.set_scratch_name(formatted("{}.{}.{}", job.record.id(), attempt.id().task(), attempt.queue()));
   plan_binding(spec.needs(), attempt, attempt.shares(index), launch);
   if (index > 0) {

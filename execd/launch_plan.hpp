@@ -25,8 +25,15 @@ struct JobToRun {
   Environment environment;
 };
 
+// Where a staged task's files are on its host.
+struct Staging {
+  std::string folder;
+  std::string application;
+  std::optional<shepherd::Sandbox> sandbox;
+};
+
 [[nodiscard]] shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, const Account& account,
-                                           const HostSite& site);
+                                           const HostSite& site, const Staging& staging = {});
 // A task of no job, which goes through all that could keep any task from starting.
 [[nodiscard]] shepherd::Launch plan_probe(const LiveAttempt& probe, const HostSite& site);
 

@@ -23,12 +23,15 @@ wire::Reply passing_failure(const std::string& message) {
 
 }  // namespace
 
-Relay::Relay(EventLoop& loop, ClusterFolder folder, const Settings& settings, Uplink& uplink, StartVisit start_visit)
+Relay::Relay(EventLoop& loop, ClusterFolder folder, const Settings& settings, Uplink& uplink, StartVisit start_visit,
+             AnswerOwner answer_owner)
     : loop_(loop),
       folder_(std::move(folder)),
       is_member_(settings.is_member),
+      is_donor_(settings.is_donor),
       uplink_(uplink),
-      start_visit_(std::move(start_visit)) {
+      start_visit_(std::move(start_visit)),
+      answer_owner_(std::move(answer_owner)) {
   if (settings.may_need_network())
     loop.accept(listen_at(folder_.execd_socket(), 0666), [this](Fd socket) { accept(std::move(socket)); });
   signpost();
@@ -57,6 +60,8 @@ void Relay::accept(Fd socket) {
 
 void Relay::relay_command(std::uint64_t number, const wire::Opening& opening, std::string_view request) {
   Line& line = lines_.at(number);
+  if (wire::Request asked; is_donor_ && parse(request, asked) && asked.has_ask_donor())
+    return line.waiting->unsent_bytes() > 0 ? end(number) : line.waiting->send(answer_owner_(asked.ask_donor()));
   if (Streams* const streams = uplink_.streams()) {
     line.frames = {std::string(request)};
     return join(number, streams->open(opening));
@@ -66,6 +71,7 @@ void Relay::relay_command(std::uint64_t number, const wire::Opening& opening, st
 }
 
 void Relay::take_call(const wire::SessionCall& call, std::unique_ptr<Link> stream) {
+  if (is_donor_) return;
   const std::uint64_t number = ++last_number_;
   // Until it is greeted, qrsh sends a greeting and nothing more.
   const auto keep = [this, number](std::string_view frame) {

@@ -7,6 +7,7 @@
 
 #include "execd/uplink.hpp"
 #include "wire/accounts.hpp"
+#include "wire/client.pb.h"
 #include "wire/splice.hpp"
 
 namespace nightjar {
@@ -17,7 +18,10 @@ class Relay {
  public:
   using StartVisit = std::function<void(const wire::SessionCall&)>;
 
-  Relay(EventLoop& loop, ClusterFolder folder, const Settings& settings, Uplink& uplink, StartVisit start_visit);
+  using AnswerOwner = std::function<wire::Reply(const wire::AskDonor&)>;
+
+  Relay(EventLoop& loop, ClusterFolder folder, const Settings& settings, Uplink& uplink, StartVisit start_visit,
+        AnswerOwner answer_owner);
 
   // Shows commands which way to go.
   void signpost();
@@ -41,8 +45,10 @@ class Relay {
   EventLoop& loop_;
   ClusterFolder folder_;
   bool is_member_;
+  bool is_donor_;
   Uplink& uplink_;
   StartVisit start_visit_;
+  AnswerOwner answer_owner_;
   AccountCache accounts_;
   std::map<std::uint64_t, Line> lines_;
   std::map<uid_t, std::size_t> lines_of_;

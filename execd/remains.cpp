@@ -4,8 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <boost/filesystem/directory.hpp>
-#include <boost/filesystem/operations.hpp>
 #include <csignal>
 
 #include "core/text.hpp"
@@ -14,17 +12,6 @@
 
 namespace nightjar {
 namespace {
-
-namespace fs = boost::filesystem;
-
-void open_up(const fs::path& path) {
-  boost::system::error_code error;
-  if (!fs::is_directory(fs::symlink_status(path, error))) return;
-  fs::permissions(path, fs::owner_all, error);
-  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    open_up(entry->path());
-  }
-}
 
 // With the shepherd gone, its cgroup still holds the task's processes. Without one, they have passed to the execd that
 // started the shepherd. If that has gone too, they are known by the mark in their environment, or by descending from a
@@ -51,17 +38,6 @@ std::vector<ProcessInfo> survivors(const std::string& shepherd_name, const sheph
 }
 
 }  // namespace
-
-bool remove_tree(const std::string& path) {
-  boost::system::error_code error;
-  fs::remove_all(path, error);
-  // Permissions never stop root, which therefore never walks by name through what a user could swap for a link.
-  if (error && geteuid() != 0) {
-    open_up(path);
-    fs::remove_all(path, error);
-  }
-  return !error;
-}
 
 void clear_remains(const std::string& shepherd_name, const shepherd::Record& record) {
   if (record.has_attempt() && !record.attempt().has_outcome()) {

@@ -5,14 +5,12 @@
 #include <string>
 
 #include "execd/shepherd.pb.h"
+#include "wire/file_tree.hpp"
 
 namespace nightjar {
 
 // Each task has this in its environment, set to its shepherd's name.
 inline constexpr const char* shepherd_variable = "NIGHTJAR_SHEPHERD";
-
-// Follows no links, and gets past folders that the task made unreadable. Says whether all of it is gone.
-bool remove_tree(const std::string& path);
 
 // Kills whatever runs of a dead shepherd's task, waits briefly for it to go, and removes its scratch and cgroup.
 void clear_remains(const std::string& shepherd_name, const shepherd::Record& record);

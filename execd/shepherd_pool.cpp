@@ -36,6 +36,15 @@ void ShepherdPool::adopt() {
   const auto names = shepherd_names(folder_);
   unaccounted_.insert(names.begin(), names.end());
   if (names.empty()) listener_.on_all_accounted_for();
+  // One that is stopped or hung is taken at its record's word, which it writes before it acts.
+  patience_ = loop_.timer([this] {
+    for (const ShepherdName& name : std::set(unaccounted_)) {
+      log_warning(formatted("the shepherd {} does not answer", name));
+      agent_.heard(name, read_record(ShepherdFiles(folder_, name).record));
+      on_accounted_for(name);
+    }
+  });
+  patience_->set(std::chrono::seconds(5));
   for (const ShepherdName& name : names) {
     if (Fd socket = connect_to(ShepherdFiles(folder_, name).socket)) {
       attach(name, std::move(socket));

@@ -47,6 +47,7 @@ class ShepherdPool final : private Agent::Actions {
   std::map<ShepherdName, std::unique_ptr<Link>> shepherds_;
   std::set<ShepherdName> unaccounted_;  // Left by an earlier execd, and not yet heard from.
   std::unique_ptr<Timer> trim_;
+  std::unique_ptr<Timer> patience_;
   bool trim_is_set_ = false;
 };
 

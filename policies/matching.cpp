@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/input_error.hpp"
+#include "core/staging.hpp"
 #include "core/text.hpp"
 
 namespace nightjar {
@@ -21,6 +22,33 @@ std::string reported_amount(const SiteResource& resource, const HostFacts& facts
                       : resource.kind.name == scratch_resource ? facts.scratch_bytes()
                                                                : 0;
   return amount == 0 ? "" : std::to_string(amount);
+}
+
+// What keeps a host from a job whatever its size; empty if nothing does.
+std::string unfitness(const Policy& policy, const Request& request, const HostProfile& host) {
+  if (host.facts.donor() && (request.is_interactive || request.allocation.spans_hosts()))
+    return formatted("{} is a donor, and those run no job that is interactive or may span hosts", host.name());
+  const auto& application = request.application;
+  for (GroupIndex index = 0; index < policy.groups.size(); ++index) {
+    const Group& group = policy.groups[index];
+    if (!host.groups[index] || group.applications.empty()) continue;
+    if (!application || !admits(group.applications, application->name()))
+      return formatted("the group {} runs only the applications {} (--app)", group.name,
+                       join(group.applications, ", "));
+    if (!application->certified())
+      return formatted("the group {} runs only certified applications, and {} is not one", group.name,
+                       label_of(*application));
+    if (!application->runs_directly())
+      return formatted("the group {0} runs no scripts; use --app {1} -b y {1} ARGUMENTS", group.name,
+                       application->name());
+  }
+  if (!application) return "";
+  if (std::ranges::count(application->architectures(), host.facts.arch()) == 0)
+    return formatted("{} has no build for the {} of {}", label_of(*application), host.facts.arch(), host.name());
+  if (!application->licensed_hosts().empty() &&
+      !std::ranges::binary_search(application->licensed_hosts(), lower_case(host.name())))
+    return formatted("{} is not licensed for {}", label_of(*application), host.name());
+  return "";
 }
 
 void lay_over_hosts(const Policy& policy, const Needs& needs, Request& request) {
@@ -70,14 +98,19 @@ HostProfile profile_host(const Policy& policy, const HostFacts& facts) {
   host.capacity.set(Amounts::memory_at, static_cast<Bytes>(facts.memory_bytes()));
   host.capacity.set(Amounts::tasks_at, Amounts::plenty);
   for (const Group& group : policy.groups) {
-    host.groups.push_back((!group.hosts.empty() && admits(group.hosts, lower_case(facts.name()))) ||
-                          std::ranges::find(facts.groups(), group.name) != facts.groups().end());
+    const bool is_named = (!group.hosts.empty() && admits(group.hosts, lower_case(facts.name()))) ||
+                          std::ranges::find(facts.groups(), group.name) != facts.groups().end();
+    host.groups.push_back(is_named && group.donor.has_value() == facts.donor());
     if (!host.groups.back()) continue;
+    if (group.donor && !host.donor_group) {
+      host.donor_group = host.groups.size() - 1;
+      host.capacity.set(Amounts::memory_at, static_cast<Bytes>(group.donor->most_memory(facts)));
+    }
     host.weight = group.weight.value_or(host.weight);
     host.speed = group.speed.value_or(host.speed);
   }
   for (const Queue& queue : policy.queues) {
-    const bool own = queue.groups.empty() || host.is_in_any(queue.groups);
+    const bool own = queue.groups.empty() ? !facts.donor() : host.is_in_any(queue.groups);
     host.access.push_back(own ? Access::own : host.is_in_any(queue.borrow) ? Access::borrowed : Access::none);
   }
   for (const SiteResource& resource : policy.resources) {
@@ -116,9 +149,13 @@ Request request_of(const Policy& policy, const std::string& user, const Needs& n
     }
   }
   lay_over_hosts(policy, needs, request);
+  if (needs.has_application()) request.application = needs.application();
+  request.is_staged = needs.staged();
+  request.is_interactive = needs.interactive();
   if (!needs.binding().empty()) request.binding = parse_binding(needs.binding());
   const auto add_wish = [&](const auto& fill) {
     Needs wish;
+    if (needs.has_application()) *wish.mutable_application() = needs.application();
     fill(wish);
     request.wishes.push_back(request_of(policy, user, wish));
   };
@@ -149,6 +186,11 @@ std::optional<Refusal> unsuitability(const Policy& policy, const Request& reques
     const std::string& offered = host.attributes[index];
     if (offered.empty() || !matches_expression(wanted, offered))
       return lacks(policy.resources[index].kind.name, wanted, offered);
+  }
+  if (std::string reason = unfitness(policy, request, host); !reason.empty()) {
+    Refusal refusal = make_refusal(Refusal::UNFIT, {}, {}, {}, host.name());
+    refusal.set_detail(std::move(reason));
+    return refusal;
   }
   const Amounts all = host.capacity + policy.pool_totals();
   if (request.on_one_host.slots_within(all) == 0)

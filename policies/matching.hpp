@@ -23,6 +23,7 @@ struct HostProfile {
   std::vector<std::string> attributes;  // By the resource's place in the policy.
   double weight = 1;
   double speed = 1;
+  std::optional<GroupIndex> donor_group;  // The first of its groups, if it is a donor.
 
   [[nodiscard]] const std::string& name() const { return facts.name(); }
   [[nodiscard]] bool is_in_any(const std::vector<GroupIndex>& wanted) const;
@@ -45,6 +46,9 @@ struct Request {
   std::optional<Binding> binding;
   std::vector<std::pair<std::size_t, std::string>> site_attributes;
   std::vector<Request> wishes;  // One for each soft request.
+  std::optional<ApplicationNeeds> application;
+  bool is_staged = false;
+  bool is_interactive = false;
 };
 
 // The needs must be normalised. Throws InputError if they name a resource that the policy lacks.

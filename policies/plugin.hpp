@@ -45,6 +45,8 @@ struct Contender {
   double user_share;
   double project_usage;
   double project_share;
+
+  double work_seconds;  // The mean of its staged tasks that have succeeded, at speed 1; zero if there are none.
 };
 
 // Compared from the left, lowest first. Equal ranks go by job id.
@@ -73,6 +75,8 @@ struct Offer {
   double free_memory_bytes;
   double weight;
   double speed;
+  double available_seconds;  // Until a donor's owner is expected back. Infinite for a member.
+  double missing_bytes;      // Of the job's files, as far as the scheduler knows.
 };
 
 class Placement {

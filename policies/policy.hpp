@@ -12,6 +12,7 @@
 
 #include "core/resources.hpp"
 #include "policies/amounts.hpp"
+#include "policies/donors.hpp"
 #include "policies/strategies.hpp"
 #include "policies/window.hpp"
 
@@ -32,6 +33,15 @@ struct Group {
   std::optional<double> weight;
   std::optional<double> speed;
   std::vector<std::string> sensors;
+  std::optional<DonorRules> donor;  // Then it is for donors alone, as the others are for members.
+  NameList applications;            // If there are any, it runs nothing but their certified versions.
+};
+
+struct Storage {
+  Bytes quota = Bytes{100} << 30;  // For each user's inputs, and for their results.
+  Duration keep = std::chrono::days(7);
+  Bytes max_result = Bytes{10} << 30;
+  Bytes host_cache = Bytes{10} << 30;
 };
 
 struct SiteResource {
@@ -92,6 +102,7 @@ struct Queue {
   Strategy<Order> order = built_in_orders().front();
   Strategy<Placement> place = built_in_placements().front();
   bool backfill = true;
+  bool copies = true;
   std::optional<Duration> quantum;
   std::optional<WindowIndex> window;
   Eviction at_close = Eviction::finish;
@@ -147,6 +158,7 @@ struct Policy {
   Duration lease = std::chrono::minutes(5);
   Duration certificate_lifetime = std::chrono::days(365);
   std::string default_request;
+  Storage storage;
   std::uint64_t first_job_id = 1;
   std::map<std::string, double> user_shares;
   Duration half_life = std::chrono::days(7);

@@ -105,7 +105,12 @@ std::vector<Threshold> thresholds(In body) {
   return found;
 }
 
-void refuse_donor_key(In field) { field.fail("this version of Nightjar has no donor hosts"); }
+void read_storage(In body, Storage& storage) {
+  body.fields({{"quota", [&](In field) { storage.quota = field.bytes(); }},
+               {"keep", [&](In field) { storage.keep = field.duration(1s); }},
+               {"max_result", [&](In field) { storage.max_result = field.bytes(); }},
+               {"host_cache", [&](In field) { storage.host_cache = field.bytes(); }}});
+}
 
 Readers habit_readers(Habits& habits) {
   const auto hook = [](In field) { return lower_case(field.text()) == "none" ? "" : field.name(); };
@@ -134,6 +139,7 @@ class PolicyReader {
                     {"certificate_lifetime", [this](In field) { policy_.certificate_lifetime = field.duration(3s); }},
                     {"sensors", [this](In field) { policy_.sensors = program_names(field); }},
                     {"load_interval", [this](In field) { policy_.load_interval = field.duration(100ms); }},
+                    {"storage", [this](In field) { read_storage(field, policy_.storage); }},
                     {"windows", each(&PolicyReader::read_window)},
                     {"groups", each(&PolicyReader::read_group)},
                     {"resources", each(&PolicyReader::read_resource)},
@@ -217,8 +223,8 @@ class PolicyReader {
                  {"weight", [&](In field) { group.weight = field.positive(); }},
                  {"speed", [&](In field) { group.speed = field.positive(); }},
                  {"sensors", [&](In field) { group.sensors = program_names(field); }},
-                 {"donor", refuse_donor_key},
-                 {"applications", refuse_donor_key}});
+                 {"donor", [&](In field) { group.donor = read_donor_rules(field, names_of(policy_.windows)); }},
+                 {"applications", [&](In field) { group.applications = name_list(field); }}});
     for (std::string& pattern : group.hosts) pattern = lower_case(pattern);
     policy_.groups.push_back(std::move(group));
   }
@@ -306,7 +312,6 @@ class PolicyReader {
                           std::string_view what) const {
     const auto names = names_of(built_in);
     const std::string name = field.name();
-    if (name == "forecast") refuse_donor_key(field);
     const bool is_built_in = std::ranges::find(names, lower_case(name)) != names.end();
     const auto plugin = plugins_ && !is_built_in ? plugins_(name) : std::nullopt;
     if (!plugin) return built_in[field.one_of(names, formatted("{} or plugin", what))];
@@ -359,6 +364,7 @@ class PolicyReader {
                queue.place = strategy(field, built_in_placements(), &PluginEntry::make_placement, "placement");
              }},
             {"backfill", [&](In field) { queue.backfill = field.boolean(); }},
+            {"copies", [&](In field) { queue.copies = field.boolean(); }},
             {"quantum",
              [&](In field) {
                if (queue.order.name != "time-slice") field.fail("a quantum needs `order: time-slice`");

@@ -15,7 +15,8 @@
   ENTRY("spread", spread)           \
   ENTRY("round-robin", round_robin) \
   ENTRY("fastest", fastest)         \
-  ENTRY("hash", hash)
+  ENTRY("hash", hash)               \
+  ENTRY("forecast", forecast)
 
 #define DECLARE_ORDER(name, file) Order* make_##file();
 #define DECLARE_PLACEMENT(name, file) Placement* make_##file();

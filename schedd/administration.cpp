@@ -105,4 +105,12 @@ void Administration::answer(const std::shared_ptr<Client>& client, const std::st
   answer_with_receipt(leader_, client, key, std::move(reply));
 }
 
+void Administration::manage_application(const std::shared_ptr<Client>& client, const std::string& key,
+                                        const ManageApplication& request) {
+  if (answer_from_receipt(leader_, client, key)) return;
+  wire::Reply reply;
+  *reply.mutable_notes() = leader_.engine().manage_application(client->caller, request, wall_clock());
+  answer_with_receipt(leader_, client, key, std::move(reply));
+}
+
 }  // namespace nightjar

@@ -20,6 +20,8 @@ class Administration {
   void manage_hosts(const std::shared_ptr<Client>& client, const std::string& key, const ManageHosts& request,
                     const std::string& own_host);
   void book_maintenance(const std::shared_ptr<Client>& client, const std::string& key, const Maintenance& outage);
+  void manage_application(const std::shared_ptr<Client>& client, const std::string& key,
+                          const ManageApplication& request);
   void cancel_maintenance(const std::shared_ptr<Client>& client, const std::string& key, std::uint32_t id);
 
  private:

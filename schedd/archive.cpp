@@ -2,6 +2,7 @@
 
 #include "core/input_error.hpp"
 #include "core/text.hpp"
+#include "wire/daemon.hpp"
 
 namespace nightjar {
 
@@ -12,6 +13,8 @@ void Archive::query(const ClientRef& client, std::function<Sequel(History&)> que
     try {
       if (!history_) history_ = std::make_unique<History>(database_);
       sequel = query(*history_);
+    } catch (const InputError& error) {
+      sequel = sending(refusal(error.what()));
     } catch (const std::exception& error) {
       history_.reset();
       sequel = [reply = passing_failure("history is unavailable: " + join(split_words(error.what()), " "))](
@@ -27,6 +30,18 @@ void Archive::query(const ClientRef& client, std::function<Sequel(History&)> que
     });
   };
   leader_.after_commit([this, run = std::move(run)] { reader_.loop().post(run); });
+}
+
+void Archive::chore(std::function<std::function<void()>(History&)> work) {
+  reader_.loop().post([this, work = std::move(work)] {
+    try {
+      if (!history_) history_ = std::make_unique<History>(database_);
+      loop_.post(work(*history_));
+    } catch (const std::exception& error) {
+      history_.reset();
+      log_warning(error.what());
+    }
+  });
 }
 
 }  // namespace nightjar

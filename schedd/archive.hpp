@@ -19,8 +19,11 @@ class Archive {
   Archive(EventLoop& loop, Leader& leader, std::string database)
       : loop_(loop), leader_(leader), database_(std::move(database)) {}
 
-  // The query sees every job that has left the engine by now. If it fails, the client is told to ask again.
+  // The query sees every job that has left the engine by now. If it fails, the client is told to ask again, unless that
+  // is an InputError.
   void query(const ClientRef& client, std::function<Sequel(History&)> query);
+  // The same for nobody. What it returns runs on the main thread, and a failure is only logged.
+  void chore(std::function<std::function<void()>(History&)> work);
 
  private:
   EventLoop& loop_;

@@ -17,6 +17,10 @@ void Callers::identify(Client& client, const wire::Request& request, const Polic
   const Identity& claimed = origin.claimed;
   Caller& caller = client.caller = {};
   caller.identity.set_uid(stranger);
+  if (origin.host_role == Membership::DONOR) {
+    if (request.has_status() || request.has_pause() || request.has_host_history()) return;
+    throw InputError(origin.host + " is a donor, which may ask only about itself; see `nightjar donor`");
+  }
   if (owner_ != UserId{0} && UserId{claimed.uid()} != owner_)
     throw InputError("this cluster was started without root, so it serves only its owner");
 

@@ -21,6 +21,12 @@ struct Origin {
   std::string host;
   Membership::Role host_role = Membership::SCHEDULER;
   std::optional<Certified> certified;
+  bool for_files = false;  // The host itself asks, for its tasks.
+
+  // Whose allowance of connections it uses. A donor may claim any uid.
+  [[nodiscard]] std::string allowance() const {
+    return for_files || host_role == Membership::DONOR ? '@' + host : std::to_string(claimed.uid());
+  }
 };
 
 // One connection. Work in progress holds it weakly, and ends quietly once it has gone.

@@ -52,6 +52,7 @@ void invite(Leader& leader, const std::shared_ptr<Client>& client, const std::st
   Invitation invitation;
   invitation.set_secret_hash(hash);
   invitation.set_uses(request.uses());
+  invitation.set_donor(request.donor());
   invitation.set_expires_us(request.expires_us());
   *invitation.mutable_groups() = request.groups();
   leader.engine().invite(client->caller, std::move(invitation), wall_clock());
@@ -65,7 +66,10 @@ void invite(Leader& leader, const std::shared_ptr<Client>& client, const std::st
 void enrol(Leader& leader, const std::shared_ptr<Client>& client, const wire::Enrol& request) {
   check_host_name(request.name());
   const Directory directory = leader.directory();
-  Certified certified{request.name(), Certified::Kind::member, request.public_key()};
+  const auto invitation = leader.state().invitations.find(sha256(request.secret()));
+  const bool is_donor = invitation != leader.state().invitations.end() && invitation->second.donor();
+  Certified certified{request.name(), is_donor ? Certified::Kind::donor : Certified::Kind::member,
+                      request.public_key()};
   wire::Reply reply;
   wire::Papers& papers = *reply.mutable_papers();
   papers.set_certificate(

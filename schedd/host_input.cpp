@@ -6,6 +6,7 @@
 #include "core/input_error.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "wire/certificates.hpp"
 
 namespace nightjar {
 namespace {
@@ -18,6 +19,19 @@ constexpr int most_groups = 65536;
 bool is_in_range(auto value) { return static_cast<std::uint64_t>(value) <= largest; }
 
 void shorten(std::string& text, std::size_t bytes) { text = printable(text.substr(0, bytes)); }
+
+bool make_safe(Results& results) {
+  constexpr int most_notes = 20;
+  while (results.notes_size() > most_notes) results.mutable_notes()->RemoveLast();
+  for (std::string& note : *results.mutable_notes()) shorten(note, limits::reading_bytes);
+  return results.ByteSizeLong() <= 4 * limits::inline_bytes &&
+         std::ranges::all_of(std::array{&results.output(), &results.errors(), &results.files()},
+                             [](const Bundle* bundle) {
+                               // Or a replica could vote for one thing and return another.
+                               return is_in_range(bundle->bytes()) && is_in_range(bundle->unpacked_bytes()) &&
+                                      (bundle->content().empty() || sha256(bundle->content()) == bundle->hash());
+                             });
+}
 
 }  // namespace
 
@@ -38,6 +52,11 @@ void make_safe(AttemptReport& report) {
   if (!Ending_IsValid(outcome.ending())) outcome.set_ending(LOST);
   if (outcome.cause().size() > limits::cause_bytes) outcome.mutable_cause()->resize(limits::cause_bytes);
   outcome.clear_deleted_by();
+  if (outcome.has_results() && !make_safe(*outcome.mutable_results())) {
+    outcome.clear_results();
+    outcome.set_ending(LOST);
+    outcome.set_cause("lost: its host sent a damaged result");
+  }
   outcome.set_started_us(std::clamp<std::int64_t>(outcome.started_us(), 0, largest));
   outcome.set_ended_us(std::clamp<std::int64_t>(outcome.ended_us(), 0, largest));
   const Usage& usage = outcome.usage();
@@ -63,5 +82,7 @@ void make_safe(Identity& identity) {
   shorten(*identity.mutable_group_name(), limits::name_bytes);
   identity.mutable_groups()->Truncate(std::min(identity.groups_size(), most_groups));
 }
+
+void make_safe(Availability& availability) { shorten(*availability.mutable_reason(), limits::reading_bytes); }
 
 }  // namespace nightjar

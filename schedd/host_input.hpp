@@ -12,6 +12,7 @@ void check_facts(const HostFacts& facts);
 
 void make_safe(AttemptReport& report);
 void make_safe(HostLoad& load);
+void make_safe(Availability& availability);
 void make_safe(Identity& identity);
 
 }  // namespace nightjar

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "schedd/engine/donors.hpp"
 #include "schedd/enrolment.hpp"
 #include "schedd/host_input.hpp"
 #include "wire/daemon.hpp"
@@ -9,10 +10,38 @@
 namespace nightjar {
 namespace {
 
+// Root on a desktop can read all that it is sent, so that is only what the task needs.
+void strip_for_donor(wire::JobFiles& job) {
+  JobRecord record;
+  Environment environment;
+  record.ParseFromString(job.record());
+  environment.ParseFromString(job.environment());
+  environment.clear_exported();
+  environment.clear_submitter();
+  JobSpec& spec = *record.mutable_spec();
+  for (const auto clear :
+       {&JobSpec::clear_directory, &JobSpec::clear_submit_directory, &JobSpec::clear_stdout_path,
+        &JobSpec::clear_stderr_path, &JobSpec::clear_mail_to, &JobSpec::clear_context, &JobSpec::clear_warnings,
+        &JobSpec::clear_after_end, &JobSpec::clear_after_ok, &JobSpec::clear_after_fail, &JobSpec::clear_after_tasks}) {
+    (spec.*clear)();
+  }
+  if (!spec.binary()) spec.clear_command();
+  if (spec.needs().has_application()) spec.mutable_needs()->mutable_application()->clear_licensed_hosts();
+  for (Input& input : *spec.mutable_inputs()) input.clear_path();
+  record.mutable_owner()->clear_groups();
+  record.mutable_owner()->clear_host();
+  record.clear_dependencies();
+  record.clear_environment_hash();
+  job.set_record(record.SerializeAsString());
+  job.set_environment(environment.SerializeAsString());
+}
+
 Credential credential_of(const Origin& origin) {
   const Certified& certified = origin.certified.value();
   return {certified.name,
-          certified.kind == Certified::Kind::scheduler_host ? Membership::SCHEDULER : Membership::MEMBER,
+          certified.kind == Certified::Kind::scheduler_host ? Membership::SCHEDULER
+          : certified.kind == Certified::Kind::donor        ? Membership::DONOR
+                                                            : Membership::MEMBER,
           certified.public_key.empty() ? "" : sha256(certified.public_key), origin.way == Origin::Way::socket};
 }
 
@@ -58,6 +87,7 @@ void HostLinks::greet(const std::shared_ptr<Client>& client, wire::HostHello& he
   HostFacts& facts = *hello.mutable_facts();
   check_hello(*client, credential, facts);
   if (credential.role != Membership::SCHEDULER) facts.clear_scheduler_addresses();
+  facts.set_donor(credential.role == Membership::DONOR);
   for (AttemptReport& report : *hello.mutable_attempts()) make_safe(report);
   make_safe(*hello.mutable_load());
 
@@ -65,6 +95,8 @@ void HostLinks::greet(const std::shared_ptr<Client>& client, wire::HostHello& he
   const HostId host =
       engine.host_connected(facts, {hello.attempts().begin(), hello.attempts().end()}, wall_clock(), credential);
   engine.note_load(host, hello.load());
+  make_safe(*hello.mutable_availability());
+  engine.note_availability(host, hello.availability(), wall_clock());
   const auto carry = [this, host](wire::Carried piece) {
     wire::Orders orders;
     *orders.mutable_carried() = std::move(piece);
@@ -73,6 +105,7 @@ void HostLinks::greet(const std::shared_ptr<Client>& client, wire::HostHello& he
   const auto accept = [this, credential](const wire::Opening& opening, std::unique_ptr<Link> link) {
     Origin origin{Origin::Way::relay, opening.caller(), opening.owns_host(), credential.name, credential.role};
     make_safe(origin.claimed);
+    origin.for_files = opening.for_files();
     on_relayed_(std::move(link), std::move(origin));
   };
   links_[host] = {client, leader_.state().effects.batch, hello.pid(),
@@ -97,6 +130,10 @@ void HostLinks::take_reports(HostId host, std::string_view frame) {
   }
   for (const LiveUsage& usage : reports.usage()) leader_.engine().note_usage(host, usage);
   const Time now = wall_clock();
+  if (reports.has_availability()) {
+    make_safe(*reports.mutable_availability());
+    leader_.engine().note_availability(host, reports.availability(), now);
+  }
   for (AttemptReport& report : *reports.mutable_attempts()) {
     make_safe(report);
     leader_.engine().host_reported(host, report, now);
@@ -180,12 +217,13 @@ void HostLinks::on_committed(const Effects& effects) {
 }
 
 void HostLinks::review_terms(const Changes& changes) {
-  if (pace_ && changes.policies.empty() && changes.hosts.empty()) return;
+  const bool has_new_rules = !changes.policies.empty() || !changes.windows.empty();
+  if (pace_ && !has_new_rules && changes.hosts.empty()) return;
   const wire::Terms pace = Vigil::pace_for(leader_.state());
   const bool has_new_pace = !pace_ || pace_->SerializeAsString() != pace.SerializeAsString();
   if (has_new_pace) vigil_.keep_pace(pace_.emplace(pace));
   const auto schedulers = leader_.directory().schedulers;
-  if (std::exchange(schedulers_, schedulers) == schedulers && !has_new_pace && changes.policies.empty()) return;
+  if (std::exchange(schedulers_, schedulers) == schedulers && !has_new_pace && !has_new_rules) return;
   for (const auto& [host, link] : links_) {
     if (unwelcomed_.contains(host)) continue;
     wire::Orders orders;
@@ -198,7 +236,11 @@ void HostLinks::add_terms(HostId host, wire::Orders& orders) const {
   const Policy& policy = *leader_.state().policy;
   wire::Terms& terms = *orders.mutable_terms() = pace_.value();
   terms.set_load_interval_us(policy.load_interval.count());
-  terms.mutable_sensors()->Assign(policy.sensors.begin(), policy.sensors.end());
+  terms.set_cache_bytes(static_cast<std::uint64_t>(policy.storage.host_cache));
+  terms.set_result_bytes(static_cast<std::uint64_t>(policy.storage.max_result));
+  if (const Host& known = leader_.state().host(host); known.is_donor())
+    *terms.mutable_donor() = terms_for(leader_.state(), known);
+  if (!terms.has_donor()) terms.mutable_sensors()->Assign(policy.sensors.begin(), policy.sensors.end());
   for (GroupIndex index = 0; index < policy.groups.size(); ++index) {
     const auto& sensors = policy.groups[index].sensors;
     if (leader_.state().host(host).profile.groups[index]) terms.mutable_sensors()->Add(sensors.begin(), sensors.end());
@@ -223,6 +265,7 @@ void HostLinks::send(HostId host, const HostOrders& orders) {
       message.mutable_job()->set_record(job.record);
       message.mutable_job()->set_script(job.script->content);
       message.mutable_job()->set_environment(job.environment->content);
+      if (leader_.state().host(host).is_donor()) strip_for_donor(*message.mutable_job());
     }
     *message.add_starts() = attempt;
   }

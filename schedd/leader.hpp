@@ -9,7 +9,7 @@
 
 #include "db/store.hpp"
 #include "schedd/engine/engine.hpp"
-#include "schedd/worker.hpp"
+#include "wire/worker.hpp"
 
 namespace nightjar {
 

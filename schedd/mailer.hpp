@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "schedd/engine/inputs.hpp"
-#include "schedd/worker.hpp"
+#include "wire/worker.hpp"
 
 namespace nightjar {
 

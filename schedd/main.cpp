@@ -17,7 +17,8 @@ int main(int argc, char** argv) {
                         listen_on(Address::parse(settings.listen)),
                         settings.host,
                         owner,
-                        {database.text(), !settings.database.empty(), plugins_in(folder.plugins(), raw(owner))}};
+                        {database.text(), !settings.database.empty(), plugins_in(folder.plugins(), raw(owner))},
+                        store_of(folder, settings)};
     if (owner == UserId{0}) {
       const auto account = find_account(service_account);
       if (!account) throw std::runtime_error("the service account is missing; `nightjar up` creates it");

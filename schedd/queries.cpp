@@ -105,18 +105,40 @@ void Queries::inspect(const std::shared_ptr<Client>& client, const Inspect& requ
   reply_after_commit(leader_, client, std::move(reply));
 }
 
-void Queries::host_history(const std::shared_ptr<Client>& client, const std::string& hosts) {
+void Queries::host_history(const std::shared_ptr<Client>& client, const wire::HostHistory& request) {
+  const bool is_from_donor = client->origin.host_role == Membership::DONOR;
   std::vector<std::string> names;
+  bool are_all_donors = true;
   for (const Host& host : leader_.state().hosts) {
-    if (names_host(*leader_.state().policy, hosts, host.profile)) names.push_back(host.name());
+    if (!names_host(*leader_.state().policy, request.hosts(), host.profile) ||
+        (is_from_donor && host.name() != client->origin.host))
+      continue;
+    names.push_back(host.name());
+    are_all_donors = are_all_donors && host.is_donor();
   }
-  if (names.empty()) throw InputError(formatted("no host has ever matched {}", cited(hosts)));
-  archive_.query(client, [names](History& history) {
+  if (names.empty()) throw InputError(formatted("no host has ever matched {}", cited(request.hosts())));
+  archive_.query(client, [names, request, are_all_donors](History& history) {
+    const Time from = time_of(request.from_us());
+    const Time until = request.until_us() == 0 ? never : time_of(request.until_us());
+    auto events = history.host_events(names, from, until);
+    if (from != Time{} || are_all_donors) {
+      std::ranges::move(history.host_work(names, from != Time{} ? from : wall_clock() - std::chrono::weeks(1), until),
+                        std::back_inserter(events));
+      std::ranges::stable_sort(events, {}, &HostEvent::at_us);
+    }
     wire::Reply reply;
-    const auto events = history.host_events(names);
     reply.mutable_host_events()->mutable_events()->Assign(events.begin(), events.end());
     return sending(std::move(reply));
   });
+}
+
+void Queries::applications(const std::shared_ptr<Client>& client) {
+  wire::Reply reply;
+  for (const auto& [label, application] : leader_.state().applications) {
+    Application& shown = *reply.mutable_applications()->add_applications() = application;
+    for (ApplicationFile& licence : *shown.mutable_licences()) licence.clear_bundle();
+  }
+  reply_after_commit(leader_, client, std::move(reply));
 }
 
 void Queries::accounting(const std::shared_ptr<Client>& client, const wire::Accounting& request) {
@@ -138,6 +160,8 @@ void Queries::accounting(const std::shared_ptr<Client>& client, const wire::Acco
       // Accounting shows none of these, and a page of them could be large.
       JobSpec& spec = *shown.mutable_spec();
       spec.clear_arguments();
+      spec.clear_inputs();
+      spec.clear_outputs();
       spec.clear_after_end();
       spec.clear_after_tasks();
       spec.clear_after_ok();

@@ -15,7 +15,8 @@ class Queries {
   void describe(const std::shared_ptr<Client>& client, const wire::Describe& request);
   void accounting(const std::shared_ptr<Client>& client, const wire::Accounting& request);
   void inspect(const std::shared_ptr<Client>& client, const Inspect& request, const std::string& owner);
-  void host_history(const std::shared_ptr<Client>& client, const std::string& hosts);
+  void host_history(const std::shared_ptr<Client>& client, const wire::HostHistory& request);
+  void applications(const std::shared_ptr<Client>& client);
 
  private:
   void list_finished(const std::shared_ptr<Client>& client, const List& request);

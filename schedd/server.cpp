@@ -24,10 +24,12 @@ Server::Server(EventLoop& loop, Setup setup)
               {.on_leading =
                    [this, is_shared = setup.leader.is_shared] {
                      if (is_shared) ensure_authority(leader_);
+                     transfers_.on_leading();
                    },
                .on_committed = std::bind_front(&Server::on_committed, this),
                .on_lost = [this] { drop_all(); }}),
       archive_(loop, leader_, setup.leader.database),
+      transfers_(loop, leader_, archive_, std::move(setup.store)),
       hosts_(loop, leader_, drop_,
              [this](std::unique_ptr<Link> link, Origin origin) { admit(std::move(link), std::move(origin)); }),
       gateway_(loop, leader_, std::move(setup.network), std::bind_front(&Server::accept_remote, this)) {
@@ -57,7 +59,7 @@ std::shared_ptr<Client> Server::admit(std::unique_ptr<Link> link, Origin origin)
   client->link->set_handlers(
       {[this, weak](std::string_view frame) { on_frame(weak.lock(), frame); }, [this, weak] { drop(*weak.lock()); }});
   if (client->origin.way != Origin::Way::network) {
-    std::size_t& open = connections_of_[client->origin.claimed.uid()];
+    std::size_t& open = connections_of_[client->origin.allowance()];
     if (open >= most_connections_per_user) {
       client->reply(passing_failure(formatted("you have {} commands open already", open)));
       return nullptr;
@@ -103,6 +105,7 @@ void Server::handle(const std::shared_ptr<Client>& client, wire::Request& reques
   if (client->origin.way == Origin::Way::relay &&
       state.host(state.hosts_by_name.at(client->origin.host)).membership.removed())
     throw InputError("this host has been removed from the cluster");
+  if (client->origin.for_files) return transfers_.serve_host(client, std::move(*request.mutable_file()));
   callers_.identify(*client, request, *state.policy);
   const std::string& key = request.key();
   switch (request.kind_case()) {
@@ -130,6 +133,25 @@ void Server::handle(const std::shared_ptr<Client>& client, wire::Request& reques
       return administration_.cancel_maintenance(client, key, request.cancel_maintenance());
     case wire::Request::kInvite:
       return invite(leader_, client, key, request.invite());
+    case wire::Request::kManageApplication:
+      return administration_.manage_application(client, key, request.manage_application());
+    case wire::Request::kFile:
+      return transfers_.serve_user(client, std::move(*request.mutable_file()));
+    case wire::Request::kFetched:
+      return transfers_.note_fetched(client, request.fetched());
+    default:
+      return handle_query(client, request);
+  }
+}
+
+void Server::handle_query(const std::shared_ptr<Client>& client, const wire::Request& request) {
+  switch (request.kind_case()) {
+    case wire::Request::kListResults:
+      return transfers_.list_results(client, request.list_results());
+    case wire::Request::kListApplications:
+      return queries_.applications(client);
+    case wire::Request::kAskDonor:
+      throw InputError("this host is not a donor");
     case wire::Request::kInspect:
       return queries_.inspect(client, request.inspect(), callers_.owner_name());
     case wire::Request::kList:
@@ -164,6 +186,7 @@ void Server::pause(const std::shared_ptr<Client>& client) {
 void Server::on_committed(const Effects& effects) {
   hosts_.on_committed(effects);
   watches_.on_committed(effects);
+  transfers_.on_committed(effects);
   for (const Mail& mail : effects.mail) mailer_.send(mail);
 }
 
@@ -172,8 +195,8 @@ void Server::drop(const Client& client) {
   if (!entry) return;
   hosts_.closed(client);
   if (client.paused_host) leader_.engine().set_stopping(*client.paused_host, false);
-  const std::uint32_t uid = client.origin.claimed.uid();
-  if (client.origin.way != Origin::Way::network && --connections_of_[uid] == 0) connections_of_.erase(uid);
+  const std::string allowance = client.origin.allowance();
+  if (client.origin.way != Origin::Way::network && --connections_of_[allowance] == 0) connections_of_.erase(allowance);
 }
 
 // Commands then ask again, and hosts say hello again, which is all that recovery takes.

@@ -12,6 +12,7 @@
 #include "schedd/host_links.hpp"
 #include "schedd/mailer.hpp"
 #include "schedd/queries.hpp"
+#include "schedd/transfers.hpp"
 #include "schedd/watches.hpp"
 
 namespace nightjar {
@@ -25,6 +26,7 @@ class Server {
     std::string host;
     UserId owner{};
     Leader::Setup leader;
+    std::string store;
   };
 
   Server(EventLoop& loop, Setup setup);
@@ -36,6 +38,7 @@ class Server {
   void on_frame(const std::shared_ptr<Client>& client, std::string_view frame);
   void handle_host(const std::shared_ptr<Client>& client, wire::Request& request);
   void handle(const std::shared_ptr<Client>& client, wire::Request& request);
+  void handle_query(const std::shared_ptr<Client>& client, const wire::Request& request);
   void pause(const std::shared_ptr<Client>& client);
   void on_committed(const Effects& effects);
   void drop(const Client& client);
@@ -52,10 +55,11 @@ class Server {
   Administration administration_{leader_, archive_};
   Queries queries_{leader_, archive_};
   Watches watches_{loop_, leader_, archive_};
+  Transfers transfers_;
   HostLinks hosts_;
   Gateway gateway_;
   Mailer mailer_;
-  std::map<std::uint32_t, std::size_t> connections_of_;  // By uid.
+  std::map<std::string, std::size_t> connections_of_;  // By allowance.
   std::map<const Client*, std::shared_ptr<Client>> clients_;
 };
 

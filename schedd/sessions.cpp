@@ -48,6 +48,11 @@ void attach_session(Leader& leader, HostLinks& hosts, const DropClient& drop, co
 
   const HostShare& share =
       request.call().visits() ? share_named(attempt.live, request.host(), origin.host) : attempt.live.shares(0);
+  if (client->caller.user() != job.owner &&
+      state.host(state.host_of(share)).membership.role() == Membership::SCHEDULER &&
+      origin.host_role != Membership::SCHEDULER) {
+    throw InputError(formatted("{} may not start a system account's processes on a scheduler's host", origin.host));
+  }
   wire::Opening opening;
   *opening.mutable_session() = request.call();
   *opening.mutable_session()->mutable_attempt() = attempt.live.id();

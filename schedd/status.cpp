@@ -20,6 +20,7 @@ wire::HostStatus status_of(const State& state, const Host& host) {
   if (!host.outages.empty()) shown.set_maintenance(describe_outage(state, *host.outages.front()));
   if (!host.connected) return shown;
   shown.set_fault(host.fault);
+  if (host.is_donor()) *shown.mutable_availability() = host.availability;
   *shown.mutable_load() = host.load;
   for (QueueIndex index = 0; index < host.alarms.size(); ++index) {
     if (!host.alarms[index].empty() && host.profile.access[index] != Access::none)
@@ -55,7 +56,14 @@ void answer_status(Leader& leader, const HostLinks& hosts, const std::string& ow
     const auto asker = client.lock();
     if (!asker) return;
     wire::Reply reply;
-    wire::ClusterStatus& cluster = *reply.mutable_status() = status_of(leader.state(), hosts);
+    const State& state = leader.state();
+    wire::ClusterStatus& cluster = *reply.mutable_status();
+    if (asker->origin.host_role == Membership::DONOR) {
+      const HostId own = state.hosts_by_name.at(asker->origin.host);
+      (*cluster.add_hosts() = status_of(state, state.host(own))).set_pid(hosts.pid_of(own));
+    } else {
+      cluster = status_of(state, hosts);
+    }
     cluster.set_leader(own_host);
     cluster.set_callers_host(asker->origin.host);
     if (asker->caller.role == Role::administrator) {

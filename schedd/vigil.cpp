@@ -9,13 +9,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Then the fault is likelier to be the scheduler's own network, and there is nowhere to rerun anything.
+// Then the fault is likelier to be the scheduler's own network. Donors do go off together, but never freeze for a
+// lease.
 bool are_all_out_of_reach(const State& state) {
   int working = 0;
   for (const Host& host : state.hosts) {
-    if (host.profile.facts.slots() == 0) continue;
+    // The scheduler's own host is within reach whatever happens to the network.
+    if (host.profile.facts.slots() == 0 || host.is_local) continue;
     if (host.connected) return false;
-    ++working;
+    working += host.is_donor() ? 0 : 1;
   }
   return working > 1;
 }

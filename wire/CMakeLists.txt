@@ -1,10 +1,17 @@
-nightjar_messages(nightjar_wire_messages client.proto host.proto session.proto USES nightjar_core_messages)
+nightjar_messages(nightjar_wire_messages client.proto files.proto host.proto session.proto USES nightjar_core_messages)
 # Lean enough for the q-commands and the shepherd.
 nightjar_library(nightjar_wire
-  SOURCES cluster_folder.cpp frame.cpp posix.cpp processes.cpp session_channel.cpp trust.cpp unix_socket.cpp
-  USES nightjar_core nightjar_wire_messages)
+  SOURCES cluster_folder.cpp file_tree.cpp frame.cpp posix.cpp processes.cpp session_channel.cpp trust.cpp
+          unix_socket.cpp
+  USES nightjar_core nightjar_wire_messages Boost::filesystem)
 # What only daemons and the nightjar tool need.
 nightjar_library(nightjar_daemon
   SOURCES accounts.cpp daemon.cpp event_loop.cpp network.cpp settings.cpp spawn.cpp splice.cpp streams.cpp
   USES nightjar_wire Boost::filesystem Boost::program_options spdlog::spdlog yaml-cpp Threads::Threads)
 nightjar_library(nightjar_tls SOURCES certificates.cpp host_papers.cpp tls.cpp USES nightjar_daemon OpenSSL::SSL)
+
+# The shared libarchive loads a dozen libraries for formats that are not used here, which would slow every start.
+find_library(libarchive libarchive.a REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+nightjar_library(nightjar_bundles SOURCES bundle.cpp transfer.cpp
+  USES nightjar_wire ${libarchive} PkgConfig::zstd OpenSSL::Crypto Threads::Threads)

@@ -15,6 +15,8 @@ namespace nightjar {
 
 // Under root, schedd and its PostgreSQL run as this account.
 inline constexpr const char* service_account = "nightjar";
+// And a donor's tasks as this one.
+inline constexpr const char* donor_account = "nightjar-donor";
 
 struct Account {
   uid_t uid = 0;

@@ -14,7 +14,7 @@
 namespace nightjar {
 namespace {
 
-constexpr std::array<std::string_view, 4> kind_names{"member", "scheduler host", "scheduler", "authority"};
+constexpr std::array<std::string_view, 5> kind_names{"member", "scheduler host", "scheduler", "authority", "donor"};
 
 Owned<EVP_PKEY> private_key(const std::string& pem) { return from_pem(pem, PEM_read_bio_PrivateKey, EVP_PKEY_free); }
 

@@ -12,7 +12,7 @@ namespace nightjar {
 
 struct Certified {
   // A host's certificate is good only for dialling, so no host can pose as the scheduler.
-  enum class Kind : std::uint8_t { member, scheduler_host, scheduler, authority };
+  enum class Kind : std::uint8_t { member, scheduler_host, scheduler, authority, donor };
 
   std::string name;
   Kind kind = Kind::member;

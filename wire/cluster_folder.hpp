@@ -32,6 +32,9 @@ class ClusterFolder {
   [[nodiscard]] std::string common() const { return path_ + "/default/common"; }
   [[nodiscard]] std::string plugins() const { return path_ + "/plugins"; }
   [[nodiscard]] std::string shepherds() const { return path_ + "/shepherds"; }
+  [[nodiscard]] std::string work() const { return path_ + "/work"; }
+  [[nodiscard]] std::string cache() const { return path_ + "/cache"; }
+  [[nodiscard]] std::string snooze() const { return path_ + "/snooze"; }
 
  private:
   [[nodiscard]] std::string file(std::string_view folder, std::string_view part, std::string_view suffix) const {

@@ -20,11 +20,17 @@ struct Settings {
   bool port_is_chosen = false;  // By `nightjar up`, which may therefore choose another.
   std::string gpus;             // Empty to look for them.
   std::string cgroup;           // Empty for the daemon's own.
+  bool is_donor = false;        // A member that is only lent, and sandboxes every task.
+  std::string store;            // Empty for the one in the cluster's folder.
 
   bool operator==(const Settings&) const = default;
   // A scheduler on a shared database may stand by for another, or be stood in for.
   [[nodiscard]] bool may_need_network() const { return is_member || !database.empty(); }
 };
+
+[[nodiscard]] inline std::string store_of(const ClusterFolder& folder, const Settings& settings) {
+  return settings.store.empty() ? folder.path() + "/store" : settings.store;
+}
 
 // A count, or devices with commas between. Throws InputError.
 [[nodiscard]] std::vector<std::string> parse_gpus(const std::string& text);

@@ -66,6 +66,17 @@ bool run_to_end(const Command& command) {
   return status == 0;
 }
 
+std::string output_of(Command command) {
+  Pipe pipe = open_pipe();
+  command.output = pipe.writing.get();
+  const pid_t child = spawn(command);
+  pipe.writing = {};
+  std::string output = read_all(pipe.reading.get());
+  if (struct sigaction reaping{}; sigaction(SIGCHLD, nullptr, &reaping) == 0 && reaping.sa_handler != SIG_IGN)
+    waitpid(child, nullptr, 0);
+  return output;
+}
+
 std::vector<std::string> find_programs(const std::string& name) {
   const char* const variable = std::getenv("PATH");
   const std::string folders = formatted("{}:/usr/sbin", variable != nullptr ? variable : "");

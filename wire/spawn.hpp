@@ -24,6 +24,9 @@ pid_t spawn(const Command& command);
 // Also waits for it, and says whether it succeeded.
 [[nodiscard]] bool run_to_end(const Command& command);
 
+// Starts it, and returns all that it writes.
+[[nodiscard]] std::string output_of(Command command);
+
 // The programs of that name on PATH and in /usr/sbin, in order.
 [[nodiscard]] std::vector<std::string> find_programs(const std::string& name);
 

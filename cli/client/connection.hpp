@@ -33,6 +33,8 @@ class Connection {
   // is sent. Throws InputError for a refusal, Unreachable, and Interrupted once `interrupt` is readable.
   wire::Reply ask(wire::Request request, int interrupt = -1);
 
+  [[nodiscard]] const ClusterFolder& folder() const { return folder_; }
+
   // After an Attach has been answered.
   [[nodiscard]] BlockingChannel take_channel() { return std::exchange(channel_, std::nullopt).value(); }
 

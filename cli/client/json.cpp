@@ -142,6 +142,9 @@ json::object host_object(const wire::HostStatus& host) {
           {"drained", text_or_null(host.drained())},
           {"maintenance", text_or_null(host.maintenance())},
           {"alarms", texts(host.alarms())},
+          {"donor", host.facts().donor()},
+          {"offered_slots", value_if(host.has_availability(), host.availability().slots())},
+          {"in_use", text_or_null(host.availability().reason())},
           {"fault", text_or_null(host.fault())}};
 }
 
@@ -285,6 +288,59 @@ std::string to_json(const Maintenance& outage) {
                                       {"until", time_or_null(outage.until_us())},
                                       {"reason", text_or_null(outage.reason())},
                                       {"booked_by", text(outage.booked_by())}});
+}
+
+std::string to_json(const Application& application) {
+  const auto target = [](const ApplicationFile& file) { return text(file.target()); };
+  return json::serialize(json::object{{"name", text(application.name())},
+                                      {"version", text(application.version())},
+                                      {"program", text(application.program())},
+                                      {"description", text_or_null(application.description())},
+                                      {"link", text_or_null(application.link())},
+                                      {"architectures", array_of(application.builds(), target)},
+                                      {"licensed_hosts", array_of(application.licences(), target)},
+                                      {"host_faults", array_of(application.host_faults(), std::identity())},
+                                      {"certified_by", text_or_null(application.certified_by())},
+                                      {"added_at", time_or_null(application.added_us())}});
+}
+
+std::string to_json(const wire::DonorStatus& donor) {
+  const auto task_object = [](const wire::DonorStatus::Task& task) {
+    return json::object{{"id", task.id().job()},
+                        {"task", task.id().task()},
+                        {"name", text(task.name())},
+                        {"owner", text(task.owner())},
+                        {"project", text_or_null(task.project())},
+                        {"application", text_or_null(task.application().name())},
+                        {"description", text_or_null(task.application().description())},
+                        {"link", text_or_null(task.application().link())},
+                        {"state", task.state()},
+                        {"since", time_or_null(task.since_us())},
+                        {"memory_bytes", task.usage().resident_bytes()},
+                        {"disk_bytes", task.usage().disk_bytes()}};
+  };
+  json::object sensors;
+  for (const auto& sensor : donor.sensors()) sensors[sensor.name()] = text(sensor.reading());
+  return json::serialize(json::object{
+      {"host", donor.host()},
+      {"group", text_or_null(donor.terms().group())},
+      {"slots", donor.slots()},
+      {"offered_slots", donor.availability().slots()},
+      {"in_use", text_or_null(donor.availability().reason())},
+      {"snoozed_until", time_or_null(donor.snoozed_until_us())},
+      {"max_memory_bytes", donor.caps().memory_bytes()},
+      {"max_disk_bytes", donor.caps().disk_bytes()},
+      {"max_bytes_per_second", value_if(donor.caps().bytes_per_second() > 0, donor.caps().bytes_per_second())},
+      {"priority", text(donor.priority())},
+      {"sensors", std::move(sensors)},
+      {"tasks", array_of(donor.tasks(), task_object)}});
+}
+
+std::vector<std::string> json_texts(const std::set<std::string>& items) {
+  std::vector<std::string> elements;
+  std::ranges::transform(items, std::back_inserter(elements),
+                         [](const std::string& item) { return json::serialize(text(item)); });
+  return elements;
 }
 
 std::string to_json(const Notes& notes) { return json::serialize(json::object{{"notes", texts(notes.lines())}}); }

@@ -3,6 +3,7 @@
 // What `--json` prints. Times are ISO 8601 in UTC. Bytes that are not UTF-8 become U+FFFD.
 
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -27,12 +28,15 @@ struct PartIds {
 [[nodiscard]] std::string to_json(const HostEvent& event);
 [[nodiscard]] std::string to_json(const Maintenance& outage);
 [[nodiscard]] std::string to_json(const Notes& notes);
+[[nodiscard]] std::string to_json(const Application& application);
+[[nodiscard]] std::string to_json(const wire::DonorStatus& donor);
 [[nodiscard]] std::string to_json(const PolicyVersion& policy, bool with_text);
 [[nodiscard]] std::string to_json(const wire::WindowStatus& window);
 // For objects that are made where they are printed. A vector holds the JSON of an array's elements.
 using JsonField = std::pair<std::string, std::variant<std::string, double, std::vector<std::string>>>;
 [[nodiscard]] std::vector<JsonField> json_fields(const QueueInstance& instance);
 [[nodiscard]] std::string to_json(const std::vector<JsonField>& fields);
+[[nodiscard]] std::vector<std::string> json_texts(const std::set<std::string>& items);
 // Bytes that are not UTF-8 become U+FFFD.
 [[nodiscard]] std::string valid_utf8(std::string_view bytes);
 // `trouble` is empty for a healthy cluster.

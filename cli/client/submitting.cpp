@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 
+#include "cli/client/staging.hpp"
 #include "core/job_files.hpp"
 #include "core/limits.hpp"
 #include "core/submission.hpp"
@@ -93,13 +94,14 @@ Sent send_job(std::span<const std::string> words, const std::function<void(Draft
 
     wire::Request request;
     wire::Submit& submit = *request.mutable_submit();
-    *submit.mutable_spec() = draft.spec;
     submit.set_script(std::move(draft.script));
     submit.set_environment(environment_of(draft, context).SerializeAsString());
     submit.set_site_defaults(context.site_defaults);
     submit.set_must_be_runnable(draft.validation == 'e');
     submit.set_dry_run(draft.describe_only || draft.validation == 'v' || draft.validation == 'p');
     try {
+      if (!draft.spec.inputs().empty() && !submit.dry_run()) upload_inputs(sent.connection.folder(), draft.spec);
+      *submit.mutable_spec() = draft.spec;
       sent.reply = sent.connection.ask(std::move(request), interrupt.get());
     } catch (const InputError& error) {
       const std::string& place = draft.places[error.subject()];

@@ -108,8 +108,8 @@ std::optional<Duration> span_of(long timeout) {
 
 int status_of(const Outcome& outcome) {
   if (outcome.ending() == EXITED) return exited_flag | static_cast<int>(outcome.exit_status());
-  const bool by_signal =
-      outcome.ending() == SIGNALLED || outcome.ending() == OVER_TIME || outcome.ending() == OVER_MEMORY;
+  const bool by_signal = outcome.ending() == SIGNALLED || outcome.ending() == OVER_TIME ||
+                         outcome.ending() == OVER_MEMORY || outcome.ending() == OVER_DISK;
   return by_signal && outcome.signal() != 0 ? signalled_flag | static_cast<int>(outcome.signal()) : aborted_flag;
 }
 

@@ -155,8 +155,9 @@ int Session::state_of(const std::string& id) {
   const auto run = job.outcomes.lower_bound(tasks.runs().front().first);
   if (run == job.outcomes.end()) throw no_such_job(id);
   const Ending ending = run->second.second.ending();
-  return ending == EXITED || ending == SIGNALLED || ending == OVER_TIME || ending == OVER_MEMORY ? DRMAA_PS_DONE
-                                                                                                 : DRMAA_PS_FAILED;
+  return ending == EXITED || ending == SIGNALLED || ending == OVER_TIME || ending == OVER_MEMORY || ending == OVER_DISK
+             ? DRMAA_PS_DONE
+             : DRMAA_PS_FAILED;
 }
 
 Ended Session::wait(const std::string& id, std::optional<Duration> timeout) {

@@ -45,9 +45,11 @@ std::string_view failure_of(const Outcome& outcome) {
              : outcome.exit_status() == exit_to_park ? "30  : application error returned"
                                                      : "0";
     case REQUEUED:
+    case EVICTED:
       return "25  : rescheduling";
     case OVER_TIME:
     case OVER_MEMORY:
+    case OVER_DISK:
       return "37  : qmaster enforced h_rt, h_cpu, or h_vmem limit";
     case NO_FILE:
       return "26  : opening input/output file";

@@ -82,8 +82,11 @@ std::optional<int> converse(Connection& connection, JobId job, const Draft& draf
 }
 
 int report_ending(Connection& connection, JobId job, std::string_view command, const Fd& termination) {
-  if (wait_readable(termination.get(), Duration{}))
-    return std::max(1, wait_and_report(connection, job, termination, false));
+  if (wait_readable(termination.get(), Duration{})) {
+    Submitted submitted;
+    submitted.set_job(raw(job));
+    return std::max(1, wait_and_report(connection, submitted, termination, false));
+  }
   std::ignore = watch_jobs(connection, {job}, std::nullopt, termination.get());
   std::uint32_t status = 1;
   for_each_attempt(connection, selector_of(job), [&](const JobRecord&, const AttemptRecord& attempt) {

@@ -34,7 +34,7 @@ int qsub(Arguments& arguments) {
       if (!was_scheduled(connection, job, "Your qsub request could not be scheduled; try again later.")) return 1;
       if (!draft.terse) complain("Your immediate job {} has been successfully scheduled.\n", raw(job));
     }
-    return draft.sync ? wait_and_report(connection, job, interrupt, draft.json) : 0;
+    return draft.sync ? wait_and_report(connection, reply.submitted(), interrupt, draft.json) : 0;
   } catch (const Refused& error) {
     return report_refusal(error.what());
   }

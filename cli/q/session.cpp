@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "cli/client/connection.hpp"
+#include "cli/client/output.hpp"
 #include "wire/session_channel.hpp"
 
 namespace nightjar {
@@ -112,6 +113,10 @@ class Session {
 
   // A job's ranks must outlast any outage of the daemons. A person is given up on when the far end would give up too.
   bool reconnect() {
+    if (raw_) {
+      raw_.reset();
+      complain("\nqrsh: the connection is lost; trying again, or press Ctrl-C to give up\n");
+    }
     const Duration deadline = since_boot() + (plan_.attach.call().visits() ? std::chrono::years(10) : Duration{10min});
     wire::Request request;
     *request.mutable_attach() = plan_.attach;

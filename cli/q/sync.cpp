@@ -7,6 +7,7 @@
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
+#include "cli/client/staging.hpp"
 #include "core/outcome.hpp"
 
 namespace nightjar {
@@ -57,11 +58,19 @@ Fd catch_termination() {
   return Fd(checked(signalfd(-1, &signals, SFD_CLOEXEC), "signalfd"));
 }
 
-int wait_and_report(Connection& connection, JobId job, const Fd& interrupt, bool json) {
+int wait_and_report(Connection& connection, const Submitted& submitted, const Fd& interrupt, bool json) {
+  const JobId job{submitted.job()};
+  // Results are fetched along the way too, or their quota could stop the job.
+  const auto patience = submitted.may_be_staged() ? std::optional<Duration>(std::chrono::seconds(20)) : std::nullopt;
+  bool has_results = true;
   JobSummary summary;
   try {
     while (summary.ended_us() == 0 && summary.in_error() == 0) {
-      summary = watch_jobs(connection, {job}, std::nullopt, interrupt.get()).at(0);
+      const JobSummary before = std::exchange(summary, watch_jobs(connection, {job}, patience, interrupt.get()).at(0));
+      if (patience &&
+          (summary.succeeded() + summary.failed() + summary.in_error() > before.succeeded() + before.failed() ||
+           !has_results))
+        has_results = fetch_results(connection.folder(), job);
     }
   } catch (const Interrupted&) {
     return delete_job(connection, job);
@@ -79,7 +88,7 @@ int wait_and_report(Connection& connection, JobId job, const Fd& interrupt, bool
     if (!json) report(label_of(record, attempt), outcome);
     if (status == 0) status = outcome.ending() == EXITED ? static_cast<int>(outcome.exit_status()) : 1;
   });
-  return status;
+  return status == 0 && !has_results ? 1 : status;
 }
 
 }  // namespace nightjar

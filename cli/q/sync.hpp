@@ -11,6 +11,6 @@ namespace nightjar {
 [[nodiscard]] Fd catch_termination();
 
 // Waits for the job, prints how each task ended, and returns the exit status. An interruption deletes the job.
-[[nodiscard]] int wait_and_report(Connection& connection, JobId job, const Fd& interrupt, bool json);
+[[nodiscard]] int wait_and_report(Connection& connection, const Submitted& submitted, const Fd& interrupt, bool json);
 
 }  // namespace nightjar

@@ -46,16 +46,29 @@ void act_as_owner(const ClusterFolder& folder) {
   become(*owner);
 }
 
-std::optional<Account> unprivileged_account() {
+std::optional<Account> system_account(const char* name) {
   if (geteuid() != 0) return std::nullopt;
-  if (auto account = find_account(service_account)) return account;
-  // If this fails because another `up` has just done the same, the account is there all the same.
-  std::ignore =
-      run_to_end({.program = "/usr/sbin/useradd",
-                  .arguments = {"--system", "--user-group", "--no-create-home", "--home-dir=/nonexistent",
-                                "--shell=/usr/sbin/nologin", "--comment=Nightjar scheduler", service_account}});
-  if (auto account = find_account(service_account)) return account;
-  throw std::runtime_error(formatted("cannot create the system account {}", service_account));
+  // It fails while another command changes the accounts, perhaps to make this very one.
+  constexpr int most_tries = 3;
+  for (int tries = 0; tries < most_tries && !find_account(name); ++tries) {
+    std::ignore = run_to_end({.program = "/usr/sbin/useradd",
+                              .arguments = {"--system", "--user-group", "--no-create-home", "--home-dir=/nonexistent",
+                                            "--shell=/usr/sbin/nologin", "--comment=Nightjar", name}});
+  }
+  if (auto account = find_account(name)) return account;
+  throw std::runtime_error(formatted("cannot create the system account {}", name));
+}
+
+void prepare_store(const std::string& path, const std::optional<Account>& account) {
+  make_folder(path, 0700);
+  if (struct stat status{}; !account || (stat(path.c_str(), &status) == 0 && status.st_uid == account->uid)) return;
+  // Never one that has other things in it.
+  if (!fs::is_empty(path))
+    throw std::runtime_error(formatted("the store {} must be empty, or {}'s", path, account->name));
+  checked(chown(path.c_str(), account->uid, account->gid), path);
+  checked(chmod(path.c_str(), 0700), path);
+  if (!can_enter(*account, path))
+    throw std::runtime_error(formatted("the account {} cannot reach the store {}", account->name, path));
 }
 
 void prepare_folder(const ClusterFolder& folder, const std::optional<Account>& account) {

@@ -14,8 +14,11 @@ namespace nightjar {
 // refused.
 void act_as_owner(const ClusterFolder& folder);
 
-// Under root, the account for schedd and PostgreSQL, created if need be.
-[[nodiscard]] std::optional<Account> unprivileged_account();
+// Under root, that one of Nightjar's own accounts, created if need be.
+[[nodiscard]] std::optional<Account> system_account(const char* name);
+
+// Makes the store's folder, for the account that schedd runs as.
+void prepare_store(const std::string& path, const std::optional<Account>& account);
 
 // Creates what is missing. Throws if the account could not reach the folder, or others could change it.
 void prepare_folder(const ClusterFolder& folder, const std::optional<Account>& account);

@@ -34,6 +34,25 @@ int manage(const Invocation& invocation, ManageHosts::Verb verb) {
   return ask_and_print(invocation, request);
 }
 
+// A date, "today", "yesterday", or the latest such weekday.
+Time start_of_day(const std::string& text, Time now) {
+  const std::string word = lower_case(text);
+  const cctz::time_zone zone = cctz::local_time_zone();
+  const cctz::civil_day today(cctz::convert(now, zone));
+  constexpr int days_a_week = 7;
+  for (int back = 0; back < days_a_week; ++back) {
+    const Time start = cctz::convert(today - back, zone);
+    if (word == (back == 0   ? "today"
+                 : back == 1 ? "yesterday"
+                             : "") ||
+        (word.size() >= 3 && lower_case(format_local_time(start, "%A")).starts_with(word))) {
+      return start;
+    }
+  }
+  if (const auto date = parse_date_time(text, now)) return *date;
+  throw InputError(formatted("--day: {} is neither a date such as 2027-03-01 nor a weekday", cited(text)));
+}
+
 template <class Items, class Line>
 void print_list(const Invocation& invocation, const Items& items, std::string_view heading, Line line) {
   JsonArrayPrinter array;
@@ -63,6 +82,7 @@ Time parse_moment(std::string_view option, const std::string& text, Time now) {
 std::string condition_of(const wire::HostStatus& host) {
   std::vector<std::string> parts;
   if (!host.connected()) parts.emplace_back("not connected");
+  if (!host.availability().reason().empty()) parts.push_back(host.availability().reason());
   if (!host.fault().empty()) parts.push_back("set aside: " + host.fault());
   if (!host.drained().empty()) parts.push_back(host.drained());
   if (!host.maintenance().empty()) parts.push_back(host.maintenance());
@@ -85,6 +105,7 @@ int run_host_list(const Invocation& invocation) {
                const HostFacts& facts = host.facts();
                const char* const role = facts.name() == status.leader() ? "leader"
                                         : host.runs_scheduler()         ? "standby"
+                                        : facts.donor()                 ? "donor"
                                         : facts.slots() == 0            ? "login"
                                                                         : "member";
                const std::string condition = condition_of(host);
@@ -105,7 +126,13 @@ int run_host_remove(const Invocation& invocation) { return manage(invocation, Ma
 
 int run_host_history(const Invocation& invocation) {
   wire::Request request;
-  request.set_host_history(invocation.operands().empty() ? "*" : invocation.only_operand("host, pattern or group"));
+  wire::HostHistory& query = *request.mutable_host_history();
+  query.set_hosts(invocation.operands().empty() ? "*" : invocation.only_operand("host, pattern or group"));
+  if (const auto day = invocation.value("day")) {
+    const Time start = start_of_day(*day, wall_clock());
+    query.set_from_us(micros(start));
+    query.set_until_us(micros(start + std::chrono::days(1)));
+  }
   const wire::Reply reply = Connection(invocation.folder_to_use()).ask(request);
   print_list(invocation, reply.host_events().events(), "", [](const HostEvent& event) {
     return printable(formatted("{}  {:<16} {}{}{}", format_local_time(time_of(event.at_us())), event.host(),

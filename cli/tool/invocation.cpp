@@ -13,6 +13,11 @@ namespace nightjar {
 namespace po = boost::program_options;
 
 std::optional<Invocation> Invocation::parse(const Subcommand& command, std::span<const std::string> words) {
+  Invocation invocation;
+  if (command.takes_qsub_options) {
+    invocation.operands_.assign(words.begin(), words.end());
+    return invocation;
+  }
   po::options_description options("Options", 110);
   auto known = command.options;
   known.push_back({"dir", "FOLDER", "the cluster, if not that of NIGHTJAR_DIR or SGE_ROOT, or the default"});
@@ -25,7 +30,6 @@ std::optional<Invocation> Invocation::parse(const Subcommand& command, std::span
     }
   }
 
-  Invocation invocation;
   try {
     const auto parsed = po::command_line_parser({words.begin(), words.end()})
                             .options(options)

@@ -27,6 +27,7 @@ struct Subcommand {
   std::string_view summary;
   std::vector<ToolOption> options;  // Besides --dir and --help.
   int (*run)(const Invocation&);
+  bool takes_qsub_options = false;  // Then every word is an operand.
 };
 
 // A subcommand's parsed command line.

@@ -17,6 +17,7 @@
 #include "cli/tool/starter.hpp"
 #include "cli/tool/subcommands.hpp"
 #include "core/input_error.hpp"
+#include "execd/record_file.hpp"
 #include "wire/certificates.hpp"
 #include "wire/host_papers.hpp"
 #include "wire/tls.hpp"
@@ -164,6 +165,7 @@ int run_invite(const Invocation& invocation) {
   invite.set_uses(parse_number<std::uint32_t>(invocation.value("uses").value_or("1")).value_or(0));
   invite.set_expires_us(micros(parse_moment("--expires", invocation.value("expires").value_or("24h"), wall_clock())));
   for (const std::string& group : invocation.values("group")) invite.add_groups(group);
+  invite.set_donor(invocation.has("donor"));
   wire::Token token = connection.ask(request).token();
   token.set_secret(invite.secret());
   print("{}\n", invocation.has("json") ? to_json({{"token", token_text(token)}}) : token_text(token));
@@ -193,6 +195,14 @@ int run_join(const Invocation& invocation) {
   }
   Settings settings = with_host_options(before, invocation);
   settings.is_member = true;
+  const auto has_attempt = [&](const std::string& name) {
+    return read_record(ShepherdFiles(folder, name).record).has_attempt();
+  };
+  if (!is_new && settings.host != before.host && std::ranges::any_of(shepherd_names(folder), has_attempt)) {
+    throw InputError(formatted(
+        "{} may have tasks or outcomes that the scheduler has not heard of; join as that, or choose another --dir",
+        before.host));
+  }
   // Its tasks would be taken for those of the same numbers in the other cluster.
   HostPapers papers(folder);
   if (!is_new && sha256(papers.authority()) != token.authority_hash())
@@ -203,9 +213,12 @@ int run_join(const Invocation& invocation) {
   Parts(folder).execd.stop(SIGKILL, 10s);
   papers.keep_key(key);
   papers.keep(granted);
+  settings.is_donor = read_certificate(granted.certificate()).kind == Certified::Kind::donor;
   save_settings(folder, settings);
   const wire::ClusterStatus status = start_parts(folder, settings, std::nullopt);
-  print("{} has joined the cluster of {}, with {}.\n", settings.host, status.leader(), counted(settings.slots, "slot"));
+  print("{} has joined the cluster of {}{}, with {}.\n", settings.host, status.leader(),
+        settings.is_donor ? " as a donor" : "", counted(settings.slots, "slot"));
+  if (settings.is_donor) print("`nightjar donor` says whether it takes work, and why not.\n");
   say_how_to_use(folder);
   return 0;
 }

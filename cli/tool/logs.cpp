@@ -1,4 +1,4 @@
-// Reads a job's output files with the caller's own rights, so it can show nothing that `cat` could not.
+// Reads a job's output from the scheduler's store, or else from its files with the caller's own rights.
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,6 +8,7 @@
 
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
+#include "cli/files/results.hpp"
 #include "cli/tool/subcommands.hpp"
 #include "core/input_error.hpp"
 #include "core/job_files.hpp"
@@ -37,9 +38,31 @@ class LogPrinter {
     }
   }
 
-  [[nodiscard]] bool found_any() const { return !offsets_.empty(); }
+  // Says whether the task has any. Tasks must come in order within a round.
+  bool print_stored(Connection& connection, TaskNumber task, bool is_complete) {
+    if (task <= listed_after_ || (!is_listed_whole_ && (stored_.empty() || stored_.back().task() < task))) {
+      stored_ = list_results(connection, JobId{job_.id()}, listed_after_ = task - 1, limits::task_number, true);
+      is_listed_whole_ = is_complete && stored_.empty();
+    }
+    const auto result = std::ranges::find(stored_, task, &StoredResult::task);
+    if (result == stored_.end()) return false;
+    if (!printed_.emplace(task, result->attempt()).second) return true;
+    for (const Stream stream : {Stream::output, Stream::error}) {
+      const auto write = stream == Stream::output ? write_out : write_err;
+      const std::string name = stream_file({job_, task, "", home_}, stream).default_name;
+      read_stream(connection, *result, stream, [&](std::string_view bytes) { show(name, write, bytes); });
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool found_any() const { return !offsets_.empty() || !printed_.empty(); }
 
  private:
+  void show(const std::string& path, void (*write)(std::string_view), std::string_view bytes) {
+    if (with_headings_ && std::exchange(last_path_, path) != path) write(formatted("==> {} <==\n", printable(path)));
+    write(bytes);
+  }
+
   void print_file(const std::string& path, void (*write)(std::string_view)) {
     const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!file && errno != ENOENT) throw_errno(printable(path));
@@ -48,8 +71,7 @@ class LogPrinter {
     lseek(file.get(), offset, SEEK_SET);
     constexpr std::size_t piece_bytes = 1U << 20U;
     for (std::string piece; !(piece = read_all(file.get(), piece_bytes)).empty();) {
-      if (with_headings_ && std::exchange(last_path_, path) != path) write(formatted("==> {} <==\n", printable(path)));
-      write(piece);
+      show(path, write, piece);
       offset += static_cast<off_t>(piece.size());
     }
   }
@@ -59,6 +81,10 @@ class LogPrinter {
   std::string home_;
   std::string last_path_;
   std::map<std::string, off_t> offsets_;
+  std::vector<StoredResult> stored_;
+  TaskNumber listed_after_ = 0;
+  bool is_listed_whole_ = false;
+  std::set<std::pair<TaskNumber, std::uint32_t>> printed_;
 };
 
 // Prints the open tasks that have been started, and returns those that are still open.
@@ -69,7 +95,9 @@ TaskSet print_round(Connection& connection, const JobDetail& job, const TaskSet&
     JobSelector selector = selector_of(JobId{job.record().id()});
     *selector.mutable_tasks() = parse_task_range(formatted("{}-{}", shape.number_at(first), shape.number_at(last)));
     for_each_attempt(connection, selector, [&](const JobRecord&, const AttemptRecord& attempt) {
-      if (attempt.outcome().started_us() != 0) printer.print_task(attempt.id().task(), attempt.host());
+      if (attempt.outcome().started_us() != 0 &&
+          !printer.print_stored(connection, attempt.id().task(), job.summary().ended_us() != 0))
+        printer.print_task(attempt.id().task(), attempt.host());
       if (!attempt.decisive()) return;
       still_open = still_open - TaskSet(shape.position_of(attempt.id().task()), shape.position_of(attempt.last_task()));
     });

@@ -17,6 +17,7 @@ std::vector<Subcommand> host_commands() {
        {{"uses", "N", "for this many hosts, instead of one"},
         {"expires", "TIME", "a span or a date, instead of 24h"},
         {"group", "GROUP", "put its hosts in this group of the policy; may be given several times"},
+        {"donor", nullptr, "for desktops, which work only when idle, and only in a sandbox"},
         {"revoke", "TOKEN|all", "make a token useless instead"},
         json_option},
        run_invite},
@@ -30,7 +31,11 @@ std::vector<Subcommand> host_commands() {
        run_host_drain},
       {"host resume", "HOSTS...", "Let hosts take tasks again", {json_option}, run_host_resume},
       {"host remove", "HOSTS...", "Revoke hosts at once, ending their tasks", {json_option}, run_host_remove},
-      {"host history", "[HOSTS]", "Show what has happened to hosts", {json_option}, run_host_history},
+      {"host history",
+       "[HOSTS]",
+       "Show what has happened to hosts",
+       {{"day", "DAY", "only that date or weekday, with the jobs that ran"}, json_option},
+       run_host_history},
       {"maintenance add",
        "HOSTS",
        "Book an outage of a group or of hosts",
@@ -45,6 +50,41 @@ std::vector<Subcommand> host_commands() {
   };
 }
 
+std::vector<Subcommand> grid_commands() {
+  return {
+      {"fetch",
+       "JOB[.TASKS]",
+       "Get the results of a staged job's finished tasks",
+       {{"to", "FOLDER", "all of them into this folder, instead of the new ones into the job's"},
+        {"discard", nullptr, "drop them unread"},
+        {"quiet,q", nullptr, "print only what goes wrong"},
+        json_option},
+       run_fetch},
+      {"try", "SCRIPT", "Run a job's first task here, as a donor would; takes qsub's options", {}, run_try, true},
+      {"app add",
+       "NAME[@VERSION] [FOLDER]",
+       "Register an application, or add a build or licences to one",
+       {{"version", "VERSION", "instead of 1"},
+        {"program", "PATH", "within the folder, if not bin/NAME or NAME"},
+        {"arch", "ARCH", "that the folder is for, if not this machine's"},
+        {"description", "TEXT", "what it is for, shown to donors' owners"},
+        {"link", "URL", "where they can read more"},
+        {"licence", "HOST[=FILE],...", "only these hosts may run it, each with its own file"},
+        {"host-fault", "STATUS,...", "exit statuses that blame the host, not the input"},
+        json_option},
+       run_app_add},
+      {"app list", "", "Show the applications", {json_option}, run_app_list},
+      {"app certify",
+       "NAME[@VERSION]",
+       "Let groups that list an application run this version",
+       {{"withdraw", nullptr, "take that back"}, json_option},
+       run_app_certify},
+      {"app remove", "NAME[@VERSION]", "Remove a version that no job needs", {json_option}, run_app_remove},
+      {"donor", "", "On a desktop: show what runs here, and what the sensors see", {json_option}, run_donor},
+      {"snooze", "TIME|off", "On a desktop: take no work for a while", {json_option}, run_snooze},
+  };
+}
+
 std::vector<Subcommand> subcommands() {
   constexpr ToolOption dry_run{"dry-run", nullptr, "only say what it would do"};
   constexpr ToolOption span{"for", "TIME", "for this long, instead of until its next scheduled change"};
@@ -52,7 +92,8 @@ std::vector<Subcommand> subcommands() {
   up_options.insert(up_options.end(),
                     {{"policy", "FILE", "apply this policy file"},
                      {"database", "URL", "use this PostgreSQL; if another scheduler does, stand by for it"},
-                     {"listen", "ADDRESS:PORT", "where other hosts reach this scheduler; at first, loopback only"}});
+                     {"listen", "ADDRESS:PORT", "where other hosts reach this scheduler; at first, loopback only"},
+                     {"store", "FOLDER", "where staged files are kept; a standby must share it"}});
   std::vector<Subcommand> commands{
       {"up", "", "Start whatever is not running on this host, and return when jobs can run", up_options, run_up},
       {"down",
@@ -89,6 +130,11 @@ std::vector<Subcommand> subcommands() {
         {"trace", "FILE", "a Standard Workload Format log, plain or gzip"},
         {"slots", "N", "with --trace: the size of its one host"},
         {"history", "SINCE", "this cluster's own jobs since a date, or for a time such as 30d"},
+        {"donors", "N", "that many made-up desktops, whose owners come and go"},
+        {"tasks", "N", "with --donors: in each array, instead of 100000"},
+        {"arrays", "N", "with --donors: how many, one after another, instead of 1"},
+        {"task-time", "TIME", "with --donors: on the slowest, instead of 10m"},
+        {"seed", "N", "with --donors: for other desktops and owners"},
         json_option},
        run_simulate},
       {"wait", "JOB...", "Wait for jobs, and succeed only if they all do", {json_option}, run_wait},
@@ -96,6 +142,7 @@ std::vector<Subcommand> subcommands() {
       {"why", "JOB[.TASKS]", "Say why a job waits, or how it ended", {json_option}, run_why},
   };
   std::ranges::move(host_commands(), std::back_inserter(commands));
+  std::ranges::move(grid_commands(), std::back_inserter(commands));
   return commands;
 }
 

@@ -11,12 +11,12 @@
 #include "core/outcome.hpp"
 #include "core/selector.hpp"
 #include "core/task_set.hpp"
+#include "policies/policy_file.hpp"
+#include "schedd/simulator/desktops.hpp"
 #include "schedd/simulator/simulator.hpp"
 
 namespace nightjar {
 namespace {
-
-using Results = std::vector<std::pair<std::string, SimulationResult>>;
 
 Time start_of_history(const std::string& text) {
   const Time now = wall_clock();
@@ -41,6 +41,10 @@ Workload read_history(Connection& connection, Time since) {
       job.spec.clear_immediate();
       job.spec.clear_retries();
       job.spec.clear_binary();
+      job.spec.clear_inputs();
+      job.spec.clear_outputs();
+      job.spec.clear_replicas();
+      job.spec.mutable_needs()->clear_application();
       for (const Dependency& dependency : record.dependencies()) {
         if (places.contains(dependency.job())) job.after.push_back(places[dependency.job()]);
       }
@@ -58,7 +62,7 @@ Workload chosen_workload(const Invocation& invocation) {
   const auto trace = invocation.value("trace");
   const auto history = invocation.value("history");
   if (trace.has_value() == history.has_value() || trace.has_value() != invocation.has("slots")) {
-    throw InputError("give either --trace FILE with --slots N, or --history SINCE");
+    throw InputError("give either --trace FILE with --slots N, or --history SINCE, or --donors N");
   }
   if (history) {
     Connection connection(invocation.folder_to_use());
@@ -70,46 +74,94 @@ Workload chosen_workload(const Invocation& invocation) {
   return read_trace(*trace, *slots);
 }
 
-void print_json(const Results& results) {
+// One line of the table, and one key of the JSON.
+struct Figure {
+  enum class Unit : std::uint8_t { count, seconds, ratio, share };
+
+  std::string key;
+  std::string label;
+  Unit unit;
+  double value;
+};
+using Unit = Figure::Unit;
+using Columns = std::vector<std::pair<std::string, std::vector<Figure>>>;
+
+Figure count(std::string key, std::string label, std::size_t value) {
+  return {std::move(key), std::move(label), Unit::count, static_cast<double>(value)};
+}
+
+std::vector<Figure> figures_of(const SimulationResult& result) {
+  return {count("jobs", "jobs", result.jobs),
+          {"mean_wait_s", "mean wait", Unit::seconds, result.mean_wait_s},
+          {"max_wait_s", "longest wait", Unit::seconds, result.max_wait_s},
+          {"mean_bounded_slowdown", "mean bounded slowdown", Unit::ratio, result.mean_bounded_slowdown},
+          {"utilisation", "utilisation", Unit::share, result.utilisation},
+          {"makespan_s", "first to last", Unit::seconds, result.makespan_s},
+          count("evictions", "evictions", result.evictions),
+          count("killed", "killed", result.killed),
+          count("never_ran", "never ran", result.never_ran)};
+}
+
+std::vector<Figure> figures_of(const DesktopResult& result) {
+  return {count("jobs", "tasks", result.tasks),
+          {"makespan_s", "first to last", Unit::seconds, result.makespan_s},
+          {"speed_up", "speed-up", Unit::ratio, result.speed_up},
+          {"utilisation", "use of offered cycles", Unit::share, result.use_of_offered},
+          {"use_of_unattended", "use of unattended ones", Unit::share, result.use_of_unattended},
+          count("evictions", "evictions", result.evictions),
+          count("lost", "lost to shutdowns", result.lost),
+          count("copies", "copies", result.copies)};
+}
+
+DesktopScenario chosen_scenario(const Invocation& invocation) {
+  if (invocation.has("trace") || invocation.has("history")) throw InputError("--donors makes up its own workload");
+  const auto number = [&](const std::string& option, std::uint64_t usual, std::uint32_t most) {
+    const auto given = parse_number<std::uint32_t>(invocation.value(option).value_or(std::to_string(usual)));
+    if (!given || *given < 1 || *given > most)
+      throw InputError(formatted("--{} takes a number from 1 to {}", option, most));
+    return *given;
+  };
+  const DesktopScenario usual;
+  const auto time = invocation.has("task-time") ? parse_duration(*invocation.value("task-time")) : usual.task_time;
+  if (!time || *time < std::chrono::seconds(1) || *time > std::chrono::days(7))
+    throw InputError("--task-time takes a time from 1s to 7d");
+  return {number("donors", usual.donors, 10'000), number("tasks", usual.tasks, 10'000'000),
+          number("arrays", usual.arrays, 10'000), *time, number("seed", usual.seed, UINT32_MAX)};
+}
+
+void print_json(const Columns& results) {
   JsonArrayPrinter array;
-  for (const auto& [policy, result] : results) {
-    const auto count = [](std::size_t value) { return static_cast<double>(value); };
-    const std::string object = to_json({{"policy", policy},
-                                        {"jobs", count(result.jobs)},
-                                        {"mean_wait_s", result.mean_wait_s},
-                                        {"max_wait_s", result.max_wait_s},
-                                        {"mean_bounded_slowdown", result.mean_bounded_slowdown},
-                                        {"utilisation", result.utilisation},
-                                        {"makespan_s", result.makespan_s},
-                                        {"evictions", count(result.evictions)},
-                                        {"killed", count(result.killed)},
-                                        {"never_ran", count(result.never_ran)}});
-    results.size() == 1 ? print("{}\n", object) : array.add(object);
+  for (const auto& [policy, figures] : results) {
+    std::vector<JsonField> fields{{"policy", policy}};
+    for (const Figure& figure : figures) fields.emplace_back(figure.key, figure.value);
+    results.size() == 1 ? print("{}\n", to_json(fields)) : array.add(to_json(fields));
   }
   if (results.size() > 1) array.finish();
 }
 
-void print_table(const Results& results) {
+std::string text_of(const Figure& figure) {
+  switch (figure.unit) {
+    case Unit::seconds:
+      return format_duration(std::chrono::round<Duration>(std::chrono::duration<double>(figure.value)));
+    case Unit::ratio:
+      return formatted("{:.1f}", figure.value);
+    case Unit::share:
+      return formatted("{:.1f}%", 100 * figure.value);
+    default:
+      return formatted("{:.0f}", figure.value);
+  }
+}
+
+void print_table(const Columns& results) {
   const auto row = [&](std::string_view label, auto cell) {
     print("{:<22}", label);
-    for (const auto& [policy, result] : results)
-      print("  {:>{}}", cell(policy, result), std::max<std::size_t>(10, policy.size()));
+    for (const auto& [policy, figures] : results)
+      print("  {:>{}}", cell(policy, figures), std::max<std::size_t>(10, policy.size()));
     print("\n");
   };
-  const auto span = [](double value) {
-    return format_duration(std::chrono::round<Duration>(std::chrono::duration<double>(value)));
-  };
   row("", [](const auto& policy, const auto&) { return policy; });
-  row("jobs", [](const auto&, const auto& result) { return result.jobs; });
-  row("mean wait", [&](const auto&, const auto& result) { return span(result.mean_wait_s); });
-  row("longest wait", [&](const auto&, const auto& result) { return span(result.max_wait_s); });
-  row("mean bounded slowdown",
-      [](const auto&, const auto& result) { return formatted("{:.1f}", result.mean_bounded_slowdown); });
-  row("utilisation", [](const auto&, const auto& result) { return formatted("{:.1f}%", 100 * result.utilisation); });
-  row("first to last", [&](const auto&, const auto& result) { return span(result.makespan_s); });
-  row("evictions", [](const auto&, const auto& result) { return result.evictions; });
-  row("killed", [](const auto&, const auto& result) { return result.killed; });
-  row("never ran", [](const auto&, const auto& result) { return result.never_ran; });
+  for (std::size_t line = 0; line < results[0].second.size(); ++line)
+    row(results[0].second[line].label, [&](const auto&, const auto& figures) { return text_of(figures[line]); });
 }
 
 }  // namespace
@@ -119,10 +171,18 @@ int run_simulate(const Invocation& invocation) {
   for (const std::string& path : invocation.values("policy")) {
     policies.emplace_back(path, parse_policy_file(read_policy_file(path), invocation.folder_to_use()));
   }
-  if (policies.empty()) policies.emplace_back("default", Policy());
-  const Workload workload = chosen_workload(invocation);
-  Results results;
-  for (auto& [name, policy] : policies) results.emplace_back(name, simulate(workload, std::move(policy)));
+  if (policies.empty()) {
+    constexpr const char* for_donors =
+        "groups: {desktops: {donor: {}}}\nqueues: {all.q: {groups: desktops, place: forecast}}";
+    policies.emplace_back("default", invocation.has("donors") ? parse_policy(for_donors, "default") : Policy());
+  }
+  const Workload workload = invocation.has("donors") ? Workload() : chosen_workload(invocation);
+  Columns results;
+  for (auto& [name, policy] : policies) {
+    results.emplace_back(name, invocation.has("donors")
+                                   ? figures_of(simulate_desktops(chosen_scenario(invocation), std::move(policy)))
+                                   : figures_of(simulate(workload, std::move(policy))));
+  }
   invocation.has("json") ? print_json(results) : print_table(results);
   return 0;
 }

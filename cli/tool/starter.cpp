@@ -135,12 +135,14 @@ void apply_settings(const ClusterFolder& folder, const Settings& before, const S
   save_settings(folder, after);
   const Parts parts(folder);
   if (after != before) parts.execd.stop(SIGKILL, 10s);
-  if (after.database != before.database || after.listen != before.listen || after.host != before.host)
+  if (after.database != before.database || after.listen != before.listen || after.host != before.host ||
+      after.store != before.store)
     parts.schedd.stop(SIGKILL, 10s);
 }
 
 wire::ClusterStatus start_parts(const ClusterFolder& folder, const Settings& settings,
                                 const std::optional<Account>& account) {
+  if (settings.is_donor) std::ignore = system_account(donor_account);
   lay_out_sge_root(folder, settings.host);
   replace_file(folder.up_marker(), "", 0644);
   wire::ClusterStatus status = Starter(folder, settings, account).run();

@@ -34,5 +34,13 @@ int run_simulate(const Invocation& invocation);
 int run_wait(const Invocation& invocation);
 int run_logs(const Invocation& invocation);
 int run_why(const Invocation& invocation);
+int run_fetch(const Invocation& invocation);
+int run_try(const Invocation& invocation);
+int run_app_add(const Invocation& invocation);
+int run_app_list(const Invocation& invocation);
+int run_app_certify(const Invocation& invocation);
+int run_app_remove(const Invocation& invocation);
+int run_donor(const Invocation& invocation);
+int run_snooze(const Invocation& invocation);
 
 }  // namespace nightjar

@@ -17,6 +17,7 @@ namespace {
 Settings with_options(const Settings& before, const Invocation& invocation) {
   Settings settings = with_host_options(before, invocation);
   settings.database = invocation.value("database").value_or(settings.database);
+  if (const auto path = invocation.value("store")) settings.store = absolute_path(*path);
   if (const auto text = invocation.value("listen")) {
     Address address = Address::parse(*text);
     if (address.port == 0) address.port = port_of(listen_on(address));
@@ -45,10 +46,16 @@ void choose_port(Settings& settings, const ClusterFolder& folder) {
 }
 
 void check_change(const Settings& before, const Settings& after, const ClusterFolder& folder) {
-  if (before.is_member && (after.database != before.database || after.listen != before.listen))
+  if (before.is_member &&
+      (after.database != before.database || after.listen != before.listen || after.store != before.store))
     throw InputError("this folder has joined a cluster, and runs no scheduler; choose a new --dir");
   if (before.database.empty() != after.database.empty())
     throw InputError("this cluster's jobs are in another database, and would be left behind; choose a new --dir");
+  for (const char* kind : {"/inputs", "/results"}) {
+    if (file_exists(store_of(folder, before) + kind) && !file_exists(store_of(folder, after) + kind))
+      throw InputError(formatted("the files in {} would be left behind; stop the cluster and move them first",
+                                 store_of(folder, before)));
+  }
   if (before.host == after.host) return;
   if (before.is_member) throw InputError("a host's name is bound to its certificate; join again to change it");
   if (tasks_on_this_host(folder) > 0) throw InputError("a host cannot change its name while tasks run on it");
@@ -81,7 +88,7 @@ int run_up(const Invocation& invocation) {
   act_as_owner(folder);
   if (policy) std::ignore = parse_policy_file(*policy, folder);
   const bool is_member = file_exists(folder.settings()) && load_settings(folder).is_member;
-  const auto account = is_member ? std::nullopt : unprivileged_account();
+  const auto account = is_member ? std::nullopt : system_account(service_account);
   prepare_folder(folder, account);
   const Fd lock = lock_management(folder);
 
@@ -90,6 +97,7 @@ int run_up(const Invocation& invocation) {
   Settings settings = with_options(before, invocation);
   if (!is_new) check_change(before, settings, folder);
   choose_port(settings, folder);
+  if (!is_member) prepare_store(store_of(folder, settings), account);
   const bool was_up = file_exists(folder.up_marker());
   apply_settings(folder, before, settings);
   wire::ClusterStatus status;

@@ -85,7 +85,7 @@ void print_hosts(const JobDetail& job) {
         join(job.silent_hosts(), ", "));
   }
   if (!job.excluded_hosts().empty())
-    print("Excluded: {}, for failing tasks that succeeded elsewhere\n", join(job.excluded_hosts(), ", "));
+    print("Excluded: {}, as at fault for its failures\n", join(job.excluded_hosts(), ", "));
 }
 
 void print_attempt(const JobRecord& job, const AttemptRecord& attempt) {

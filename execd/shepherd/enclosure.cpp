@@ -13,11 +13,17 @@ Enclosure::~Enclosure() {
   if (!path_.empty()) remove_cgroup(path_);
 }
 
-bool Enclosure::prepare(Bytes resident_limit) {
+bool Enclosure::prepare(Bytes resident_limit, bool only_when_idle) {
+  // What an earlier task left in memory, such as in /dev/shm, would count against this one.
+  if (std::exchange(is_used_, true) && controls_memory_ && resident_limit > 0) {
+    remove_cgroup(path_);
+    cgroup_ = {};
+  }
   if (!cgroup_ && !path_.empty()) {
     cgroup_ = create_cgroup(path_);
     controls_memory_ = has_memory_controller(path_);
   }
+  if (cgroup_ && only_when_idle) put_parent_last(path_);
   return is_limited_ = controls_memory_ && resident_limit > 0 && limit_memory(path_, resident_limit);
 }
 
@@ -67,8 +73,9 @@ void Enclosure::clear(Usage& usage) {
   constexpr Bytes peak_that_counts = 16 << 20;
   const Bytes peak = controls_memory_ ? peak_memory(path_) : 0;
   if (peak > peak_that_counts) {
-    // What is cached now may all have come after the peak, so this errs low, where samples make up for it.
-    const Bytes own = ran_out_of_memory() ? peak : std::max<Bytes>(0, peak - cached_files(path_));
+    // The peak counts cached files, also those that have been deleted since. This errs low, and samples make up for it.
+    const Bytes files = std::max(cached_files(path_), static_cast<Bytes>(usage.blocks_in() + usage.blocks_out()) * 512);
+    const Bytes own = ran_out_of_memory() ? peak : std::max<Bytes>(0, peak - files);
     usage.set_max_resident_bytes(std::max(usage.max_resident_bytes(), static_cast<std::uint64_t>(own)));
     usage.set_max_virtual_bytes(std::max(usage.max_virtual_bytes(), usage.max_resident_bytes()));
   }

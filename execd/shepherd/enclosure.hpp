@@ -19,7 +19,7 @@ class Enclosure {
   ~Enclosure();
 
   // Before a task. Says whether the kernel will enforce the limit.
-  bool prepare(Bytes resident_limit);
+  bool prepare(Bytes resident_limit, bool only_when_idle);
   // To start a process in. Whoever finds that the kernel will not do that closes it.
   [[nodiscard]] Fd& cgroup() { return cgroup_; }
   // Empty unless there is a cgroup.
@@ -42,6 +42,7 @@ class Enclosure {
   bool is_limited_ = false;
   bool is_frozen_ = false;
   bool was_killed_ = false;
+  bool is_used_ = false;
 };
 
 }  // namespace nightjar

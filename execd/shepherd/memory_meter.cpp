@@ -26,7 +26,8 @@ Bytes proportional_bytes(const std::vector<ProcessInfo>& processes) {
 
 }  // namespace
 
-MemoryMeter::MemoryMeter(Bytes resident_limit) : limit_(resident_limit), next_(interval({})) {}
+MemoryMeter::MemoryMeter(Bytes resident_limit, bool kernel_enforces_it)
+    : limit_(resident_limit), enforces_(resident_limit > 0 && !kernel_enforces_it), next_(interval({})) {}
 
 Duration MemoryMeter::leisurely_interval(Duration elapsed) { return std::clamp<Duration>(elapsed / 2, 2s, 30s); }
 
@@ -51,7 +52,8 @@ std::optional<Bytes> MemoryMeter::sample(const std::vector<ProcessInfo>& process
                                   static_cast<double>(resident) * seconds(elapsed - last_));
   last_ = elapsed;
   next_ = elapsed + interval(elapsed);
-  return limit_ > 0 && resident > limit_ ? std::optional(resident) : std::nullopt;
+  resident_ = resident;
+  return enforces_ && resident > limit_ ? std::optional(resident) : std::nullopt;
 }
 
 }  // namespace nightjar

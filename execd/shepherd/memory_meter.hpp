@@ -12,11 +12,12 @@ namespace nightjar {
 class MemoryMeter {
  public:
   MemoryMeter() = default;
-  explicit MemoryMeter(Bytes resident_limit);
+  MemoryMeter(Bytes resident_limit, bool kernel_enforces_it);
 
   // For figures that enforce nothing: short tasks pay for none, and long ones for few.
   [[nodiscard]] static Duration leisurely_interval(Duration elapsed);
   [[nodiscard]] Duration next_sample() const { return next_; }
+  [[nodiscard]] Bytes resident() const { return resident_; }
   // Returns the memory in use, if that is over the limit.
   std::optional<Bytes> sample(const std::vector<ProcessInfo>& processes, Duration elapsed, Usage& usage);
 
@@ -24,6 +25,8 @@ class MemoryMeter {
   [[nodiscard]] Duration interval(Duration elapsed) const;
 
   Bytes limit_ = 0;
+  bool enforces_ = false;
+  Bytes resident_ = 0;
   Duration last_{};
   Duration next_{};
 };

@@ -46,6 +46,21 @@ void add_usage(Usage& total, const rusage& more) {
   total.set_involuntary_switches(total.involuntary_switches() + count(more.ru_nivcsw));
 }
 
+bool is_held_by_cap(const shepherd::Launch& launch) {
+  const std::uint64_t cap = launch.sandbox().memory_cap_bytes();
+  return cap > 0 && (launch.resident_limit_bytes() == 0 || cap < launch.resident_limit_bytes());
+}
+
+Bytes memory_limit(const shepherd::Launch& launch) {
+  return static_cast<Bytes>(is_held_by_cap(launch) ? launch.sandbox().memory_cap_bytes()
+                                                   : launch.resident_limit_bytes());
+}
+
+std::string memory_limit_text(const shepherd::Launch& launch) {
+  return formatted("{} of {}", is_held_by_cap(launch) ? "its donor's cap" : "its h_rss limit",
+                   format_bytes(memory_limit(launch)));
+}
+
 Fd open_signals() {
   sigset_t wanted;
   sigemptyset(&wanted);
@@ -94,7 +109,10 @@ void Shepherd::accept_execd() {
 }
 
 void Shepherd::read_instructions() {
-  if (!execd_->read_some()) return execd_.reset();
+  if (!execd_->read_some()) {
+    if (task_ && task_->launch.has_sandbox()) task_->yields = true;  // Nothing watches for the owner any more.
+    return execd_.reset();
+  }
   for (shepherd::Instruction instruction; execd_->take(instruction);) carry_out(instruction);
 }
 
@@ -104,6 +122,7 @@ void Shepherd::carry_out(shepherd::Instruction& instruction) {
   if (!task_) return;
   if (instruction.has_lease_until_us() && task_->launch.leased())
     task_->lease_until = instruction.lease_until_us() == 0 ? Duration::max() : Duration{instruction.lease_until_us()};
+  if (instruction.has_yields()) task_->yields = instruction.yields();
   if (instruction.has_steer()) steer(*task_, instruction.steer());
   if (instruction.has_visit()) visit(*task_, instruction.visit());
   if (is_new) start(*task_);
@@ -119,7 +138,7 @@ void Shepherd::read_signals() {
 
 void Shepherd::start(Task& task) {
   const shepherd::Launch& launch = task.launch;
-  const auto limit = static_cast<Bytes>(launch.resident_limit_bytes());
+  const Bytes limit = memory_limit(launch);
   record_.Clear();
   *record_.mutable_attempt()->mutable_id() = launch.id();
   // An order that was held up on its way may be for a task that runs elsewhere by now.
@@ -127,7 +146,7 @@ void Shepherd::start(Task& task) {
   expect_closing(task, launch.has_closing() ? &launch.closing() : nullptr);
   try {
     workspace_.prepare(launch);
-    task.memory = MemoryMeter(enclosure_.prepare(limit) ? 0 : limit);
+    task.memory = MemoryMeter(limit, enclosure_.prepare(limit, launch.has_sandbox()));
     record_.set_started_us(micros(wall_clock()));
     record_.set_workspace(workspace_.path());
     record_.set_cgroup(enclosure_.path());
@@ -138,7 +157,7 @@ void Shepherd::start(Task& task) {
   }
   if (!enclosure_.cgroup()) {
     enclosure_.do_without_cgroup();
-    task.memory = MemoryMeter(limit);
+    task.memory = MemoryMeter(limit, false);
     if (!std::exchange(*record_.mutable_cgroup(), {}).empty()) write_record(record_file_.get(), record_);
   }
   if (launch.guest() && execd_) execd_->send(record_);
@@ -154,8 +173,13 @@ void Shepherd::visit(const Task& task, const std::string& session) {
 }
 
 // Warnings are for the script, which passes them on to its ranks if it wants to.
-void Shepherd::warn(const Task& task, int signal) {
-  if (!task.launch.guest()) kill(-task.leader, signal);
+void Shepherd::warn(const Task& task, int signal) const {
+  if (task.launch.guest()) return;
+  if (!task.launch.has_sandbox()) return void(kill(-task.leader, signal));
+  // The first two are bubblewrap's, and would die of it.
+  for (const ProcessInfo& process : enclosure_.processes()) {
+    if (process.pid != task.leader && process.parent != task.leader) signal_process(process, signal);
+  }
 }
 
 void Shepherd::expect_closing(Task& task, const Closing* closing) {
@@ -170,7 +194,7 @@ void Shepherd::restrain(Task& task) {
   if (task.closes_at <= now && task.launch.closing().has_stop() && !task.stop) stop(task, task.launch.closing().stop());
   if (task.stop && is_cut_off) task.kill_at = {};
   if (task.freeze_at && *task.freeze_at <= now) task.is_suspended = true, task.freeze_at.reset();
-  if (!task.stop) set_frozen(task, task.is_suspended || is_cut_off || task.closes_at <= now);
+  if (!task.stop) set_frozen(task, task.is_suspended || task.yields || is_cut_off || task.closes_at <= now);
 
   const auto if_ahead = [now](Duration time) { return time > now ? time : Duration::max(); };
   const Duration next = std::min(if_ahead(task.lease_until), if_ahead(task.closes_at));
@@ -205,8 +229,8 @@ bool Shepherd::begin_next(Task& task) {
   enclosure_.clear(task.stage == Task::Stage::script && outcome.has_usage() ? *outcome.mutable_usage() : unreported);
   task.frozen_since.reset();
   const Ending ending = outcome.ending();
-  const bool needs_note = ending == OVER_TIME || ending == OVER_MEMORY || ending == WINDOW_CLOSED ||
-                          (is_success(outcome) && !task.launch.checkpoint_folder().empty());
+  const bool needs_note = ending == OVER_TIME || ending == OVER_MEMORY || ending == OVER_DISK ||
+                          ending == WINDOW_CLOSED || (is_success(outcome) && !task.launch.checkpoint_folder().empty());
   const bool needs_epilog = !task.launch.epilog().empty() && outcome.started_us() != 0;
   if (task.stage == Task::Stage::epilog || (!needs_epilog && (!needs_note || task.stage == Task::Stage::note)))
     return false;
@@ -315,14 +339,7 @@ std::optional<Duration> Shepherd::enforce_limits(Task& task) {
          formatted("killed after running for {}, its limit being h_rt={:.0f} seconds", format_duration(elapsed),
                    seconds(limit)));
   } else if (elapsed >= task.memory.next_sample()) {
-    const auto members = enclosure_.processes();
-    const auto used = task.memory.sample(members, elapsed, task.usage);
-    if (elapsed >= task.next_usage_report) report_usage(task, members, elapsed);
-    if (used) {
-      stop(task, OVER_MEMORY,
-           formatted("killed for using {} of memory, over its h_rss limit of {}", format_bytes(*used),
-                     format_bytes(static_cast<Bytes>(task.launch.resident_limit_bytes()))));
-    }
+    sample(task, elapsed);
   }
   const Duration soft{task.launch.soft_runtime_limit_us()};
   if (soft > Duration{} && elapsed >= soft && !std::exchange(task.passed_soft_limit, true)) warn(task, SIGUSR1);
@@ -330,7 +347,24 @@ std::optional<Duration> Shepherd::enforce_limits(Task& task) {
   return std::min({limit, task.memory.next_sample(), soft > elapsed ? soft : Duration::max()}) - elapsed;
 }
 
-void Shepherd::report_usage(Task& task, const std::vector<ProcessInfo>& members, Duration elapsed) {
+void Shepherd::sample(Task& task, Duration elapsed) {
+  const shepherd::Launch& launch = task.launch;
+  const auto members = enclosure_.processes();
+  const auto used = task.memory.sample(members, elapsed, task.usage);
+  const auto disk_cap = static_cast<Bytes>(launch.sandbox().disk_cap_bytes());
+  const Bytes on_disk =
+      disk_cap == 0 ? 0 : task.disk.sample({launch.sandbox().folder(), workspace_.scratch()}, launch.uid());
+  if (used) {
+    stop(task, OVER_MEMORY,
+         formatted("killed for using {} of memory, over {}", format_bytes(*used), memory_limit_text(launch)));
+  } else if (disk_cap > 0 && on_disk >= disk_cap) {
+    stop(task, OVER_DISK, "killed for filling its donor's cap of " + format_bytes(disk_cap) + " of disk");
+  } else if (launch.has_sandbox() || elapsed >= task.next_usage_report) {
+    report_usage(task, members, elapsed, on_disk);
+  }
+}
+
+void Shepherd::report_usage(Task& task, const std::vector<ProcessInfo>& members, Duration elapsed, Bytes on_disk) {
   task.next_usage_report = elapsed + MemoryMeter::leisurely_interval(elapsed);
   // An execd that has stopped reading must not hold up the task's limits.
   if (pollfd out{execd_ ? execd_->fd() : -1, POLLOUT, 0}; poll(&out, 1, 0) != 1) return;
@@ -338,6 +372,9 @@ void Shepherd::report_usage(Task& task, const std::vector<ProcessInfo>& members,
   LiveUsage& usage = *news.mutable_usage();
   usage.set_job(record_.attempt().id().job());
   usage.set_task(record_.attempt().id().task());
+  usage.set_attempt(record_.attempt().id().number());
+  usage.set_resident_bytes(static_cast<std::uint64_t>(task.memory.resident()));
+  usage.set_disk_bytes(static_cast<std::uint64_t>(on_disk));
   usage.set_cpu_seconds(seconds(Duration{task.usage.user_us() + task.usage.system_us()}));
   for (const ProcessInfo& process : members) {
     usage.set_cpu_seconds(usage.cpu_seconds() + process.cpu_seconds);
@@ -353,18 +390,21 @@ Outcome Shepherd::outcome_of(const Task& task) const {
   if (auto failure = starter_.failure()) return make_outcome(failure->ending, std::move(failure->cause), wall_clock());
   const int status = task.status.value_or(0);
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  // Limits of the user's own can starve bubblewrap too.
+  if (!task.stop && signal == 0 && task.launch.process_limits().empty() && starter_.sandbox_failed())
+    return make_outcome(HOST_FAULT, "its sandbox could not be set up", wall_clock());
   Outcome outcome = signal == 0
                         ? make_outcome(EXITED, formatted("exited with status {}", WEXITSTATUS(status)), wall_clock())
                         : make_outcome(SIGNALLED, "killed by signal " + signal_name(signal), wall_clock());
   // A task that ended by itself just before it was to be killed keeps its own outcome. After a warning, any exit is an
   // answer to that.
-  if (task.stop && (signal == SIGKILL || task.was_warned))
+  const bool was_killed =
+      signal == SIGKILL || (task.launch.has_sandbox() && WEXITSTATUS(status) == signal_status_base + SIGKILL);
+  if (task.stop && (was_killed || task.was_warned))
     outcome = make_outcome(task.stop->ending(), task.stop->cause(), wall_clock());
   if (!task.stop && enclosure_.ran_out_of_memory()) {
-    outcome = make_outcome(OVER_MEMORY,
-                           "killed for using more memory than its h_rss limit of " +
-                               format_bytes(static_cast<Bytes>(task.launch.resident_limit_bytes())),
-                           wall_clock());
+    outcome =
+        make_outcome(OVER_MEMORY, "killed for using more memory than " + memory_limit_text(task.launch), wall_clock());
   }
   if (task.stage == Task::Stage::prolog && !task.stop) {
     return make_outcome(PROLOG_FAILED, formatted("its prolog {} {}", task.launch.prolog(), outcome.cause()),

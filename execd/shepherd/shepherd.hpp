@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "execd/shepherd/disk_meter.hpp"
 #include "execd/shepherd/enclosure.hpp"
 #include "execd/shepherd/memory_meter.hpp"
 #include "execd/shepherd/task_process.hpp"
@@ -38,6 +39,7 @@ class Shepherd {
 
     Duration started{};
     MemoryMeter memory;
+    DiskMeter disk;
     Usage usage;
     Duration next_usage_report = MemoryMeter::leisurely_interval({});
     bool passed_soft_limit = false;
@@ -46,6 +48,7 @@ class Shepherd {
     bool was_warned = false;
     std::optional<Duration> freeze_at;
     bool is_suspended = false;
+    bool yields = false;  // To a donor's owner.
     std::optional<Duration> frozen_since;
     std::optional<Outcome> outcome;  // Known, but not reported until the stages after the script are over.
 
@@ -60,7 +63,7 @@ class Shepherd {
   void carry_out(shepherd::Instruction& instruction);
   void start(Task& task);
   void visit(const Task& task, const std::string& session);
-  static void warn(const Task& task, int signal);
+  void warn(const Task& task, int signal) const;
   static void expect_closing(Task& task, const Closing* closing);
   // Applies the lease, the closing and any suspension.
   void restrain(Task& task);
@@ -76,7 +79,8 @@ class Shepherd {
   // Reaps, enforces limits, and finishes the task once it is gone. Returns how soon to look again.
   std::optional<Duration> attend(Task& task);
   std::optional<Duration> enforce_limits(Task& task);
-  void report_usage(Task& task, const std::vector<ProcessInfo>& members, Duration elapsed);
+  void report_usage(Task& task, const std::vector<ProcessInfo>& members, Duration elapsed, Bytes on_disk);
+  void sample(Task& task, Duration elapsed);
   [[nodiscard]] Outcome outcome_of(const Task& task) const;
   void finish(const Outcome& outcome);
 

@@ -21,6 +21,7 @@
 #include "core/text.hpp"
 #include "execd/launch_plan.hpp"
 #include "execd/remains.hpp"
+#include "execd/sandbox.hpp"
 #include "wire/session_channel.hpp"
 
 namespace nightjar {
@@ -65,16 +66,30 @@ std::vector<std::string> open_files(const shepherd::Launch& launch) {
   const std::string& folder = launch.checkpoint_folder();
   if (!folder.empty() && mkdir(folder.c_str(), 0700) < 0 && errno != EEXIST)
     throw_errno("can't create the checkpoint folder " + cited(folder));
+  if (launch.has_sandbox()) return {"SGE_STDOUT_PATH=/dev/stdout", "SGE_STDERR_PATH=/dev/stderr"};
   return {"SGE_STDOUT_PATH=" + output, "SGE_STDERR_PATH=" + error};
+}
+
+std::string spool_as_seen(const shepherd::Launch& launch, const Workspace& workspace) {
+  return launch.has_sandbox() ? inside::spool : workspace.path();
+}
+
+// Before the change of user, which closes /proc/self to it.
+void give_way_to_owner() {
+  setsid();
+  put_session_last();
+  take_idle_priority();
+  if (const Fd score(open("/proc/self/oom_score_adj", O_WRONLY)); score) write_all(score.get(), "1000");
 }
 
 void add_own_variables(std::vector<std::string>& own, const shepherd::Launch& launch, const Workspace& workspace,
                        const std::string& shepherd_name) {
-  const std::string scratch = workspace.scratch();
+  const std::string scratch = launch.has_sandbox() ? inside::scratch : workspace.scratch();
+  const std::string spool = spool_as_seen(launch, workspace);
   own.insert(own.end(), {"PATH=" + scratch + ':' + launch.search_path(),
-                         "JOB_SCRIPT=" + (launch.binary() ? launch.program(0) : workspace.script()),
-                         "SGE_JOB_SPOOL_DIR=" + workspace.path(), shepherd_variable + ('=' + shepherd_name)});
-  if (!launch.host_file().empty()) own.push_back("PE_HOSTFILE=" + workspace.host_file());
+                         "JOB_SCRIPT=" + (launch.binary() ? launch.program(0) : spool + "/script"),
+                         "SGE_JOB_SPOOL_DIR=" + spool, shepherd_variable + ('=' + shepherd_name)});
+  if (!launch.host_file().empty()) own.push_back("PE_HOSTFILE=" + spool + "/pe_hostfile");
   for (const char* name : {"TMPDIR=", "TMP="}) {
     const auto is_given = [name](const std::string& entry) { return entry.starts_with(name); };
     if (std::none_of(launch.environment().begin(), launch.environment().end(), is_given)) own.push_back(name + scratch);
@@ -94,6 +109,7 @@ void set_limits(const shepherd::Launch& launch) {
   lower_limit(RLIMIT_NOFILE, FD_SETSIZE, RLIM_INFINITY);
   for (const auto& limit : launch.process_limits())
     lower_limit(static_cast<int>(limit.resource()), limit.soft(), limit.hard());
+  if (const rlim_t cap = launch.sandbox().disk_cap_bytes()) lower_limit(RLIMIT_FSIZE, cap, cap);
 }
 
 void pin(const shepherd::Launch& launch) {
@@ -132,16 +148,20 @@ TaskStarter::TaskStarter(std::string shepherd_name)
 pid_t TaskStarter::start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup) {
   mailbox_->failed = false;
   const pid_t shepherd = getpid();
+  sandbox_status_ = launch.has_sandbox() ? open_pipe() : Pipe();
   const pid_t child = fork_into(cgroup);
   if (child == 0) become_task(launch, workspace, shepherd);
+  sandbox_status_.writing = {};
   return child;
 }
 
 void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd) {
   Ending stage = HOST_FAULT;
   try {
-    close_range(STDERR_FILENO + 1, ~0U, 0);
-    setpgid(0, 0);
+    constexpr int status_pipe = STDERR_FILENO + 1;
+    if (launch.has_sandbox()) checked(dup2(sandbox_status_.writing.get(), status_pipe), "dup2");
+    close_range(status_pipe + (launch.has_sandbox() ? 1 : 0), ~0U, 0);
+    launch.has_sandbox() ? give_way_to_owner() : void(setpgid(0, 0));
     pin(launch);
     stage = NO_ACCOUNT;
     drop_privileges(launch);
@@ -159,21 +179,23 @@ void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& w
     std::vector<const char*> environment;
     point_at(environment, own);
     point_at(environment, launch.environment());
-    environment.push_back(nullptr);
     const std::string& program = launch.program(0);
     const std::string login_name = '-' + program.substr(program.rfind('/') + 1);
-    const std::string script = workspace.script();
+    const std::string script = spool_as_seen(launch, workspace) + "/script";
     std::vector<const char*> words;
     point_at(words, launch.program());
-    if (launch.login()) words[0] = login_name.c_str();
+    if (launch.login() && !launch.has_sandbox()) words[0] = login_name.c_str();
     if (!launch.binary()) words.push_back(script.c_str());
     point_at(words, launch.arguments());
-    words.push_back(nullptr);
 
     set_limits(launch);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
+    if (launch.has_sandbox())
+      exec_in_sandbox(launch, {workspace.scratch(), workspace.path(), words, environment, status_pipe});
+    environment.push_back(nullptr);
+    words.push_back(nullptr);
     environ = const_cast<char**>(environment.data());  // execvp searches this PATH.
     execvp(program.c_str(), const_cast<char* const*>(words.data()));
 
@@ -194,6 +216,10 @@ void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& w
 std::optional<StartFailure> TaskStarter::failure() const {
   if (!mailbox_->failed) return std::nullopt;
   return StartFailure{mailbox_->ending, mailbox_->cause.data()};
+}
+
+bool TaskStarter::sandbox_failed() const {
+  return sandbox_status_.reading && read_all(sandbox_status_.reading.get()).find("exit-code") == std::string::npos;
 }
 
 shepherd::Launch launch_of_hook(shepherd::Launch launch, std::string hook) {

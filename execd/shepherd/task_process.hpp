@@ -30,6 +30,8 @@ class TaskStarter {
   pid_t start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup);
   // Once the child has exited: why it never became the task, if so.
   [[nodiscard]] std::optional<StartFailure> failure() const;
+  // Likewise: whether its sandbox could not be set up.
+  [[nodiscard]] bool sandbox_failed() const;
 
  private:
   struct Mailbox;
@@ -38,6 +40,7 @@ class TaskStarter {
 
   std::string shepherd_name_;
   Mailbox* mailbox_;
+  Pipe sandbox_status_;
 };
 
 // The same launch, but of a prolog or epilog.

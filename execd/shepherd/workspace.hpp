@@ -25,8 +25,6 @@ class Workspace {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string scratch() const { return path_ + '/' + scratch_name_; }
-  [[nodiscard]] std::string script() const { return path_ + "/script"; }
-  [[nodiscard]] std::string host_file() const { return path_ + "/pe_hostfile"; }
 
  private:
   void create();

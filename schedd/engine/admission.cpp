@@ -6,10 +6,13 @@
 #include "core/input_error.hpp"
 #include "core/limits.hpp"
 #include "core/refusal.hpp"
+#include "core/staging.hpp"
 #include "core/submission.hpp"
 #include "core/text.hpp"
 #include "policies/routing.hpp"
+#include "schedd/engine/applications.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/donors.hpp"
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/jobs.hpp"
 
@@ -201,6 +204,9 @@ std::optional<Refusal> check_submission(const State& state, const std::string& u
   Environment environment;
   if (!environment.ParseFromString(submission.environment.content)) throw InputError("the environment is damaged");
   validate(spec, submission.script.content, environment);
+  resolve_application(state, spec);
+  spec.mutable_needs()->set_staged(is_staged(spec));
+  spec.mutable_needs()->set_interactive(spec.has_session());
   std::vector<std::string> warnings(spec.warnings().begin(), spec.warnings().end());
   auto refusal = check_needs(state, user, *spec.mutable_needs(), warnings);
   if (spec.priority() > 0 && !submission.may_outrank_others) refuse_outranking(state, user, spec.needs());
@@ -222,6 +228,7 @@ Dependencies Predecessors::as_stored() const {
 Submitted admit(State& state, const Identity& owner, Submission submission) {
   JobSpec& spec = submission.spec;
   check_submission(state, owner.name(), submission);
+  if (!std::ranges::all_of(spec.inputs(), &Input::has_bundle)) throw InputError("--input: a file was not uploaded");
   const Predecessors predecessors = resolve_dependencies(state, UserId{owner.uid()}, submission);
   spec.mutable_warnings()->Add(predecessors.warnings.begin(), predecessors.warnings.end());
   if (spec.has_session()) {
@@ -251,6 +258,7 @@ Submitted admit(State& state, const Identity& owner, Submission submission) {
 
   Submitted reply;
   reply.set_job(record.id());
+  reply.set_may_be_staged(job.luggage || may_go_to_donors(*state.policy, job.request_class->queues));
   *reply.mutable_warnings() = record.spec().warnings();
   return reply;
 }

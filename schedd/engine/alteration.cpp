@@ -20,6 +20,12 @@ void keep_fixed_parts(JobSpec& spec, const JobSpec& old) {
   *spec.mutable_after_ok() = old.after_ok();
   *spec.mutable_after_fail() = old.after_fail();
   spec.set_binary(old.binary());
+  *spec.mutable_inputs() = old.inputs();
+  *spec.mutable_outputs() = old.outputs();
+  spec.set_replicas(old.replicas());
+  spec.set_checkpoint_every_us(old.checkpoint_every_us());
+  old.needs().has_application() ? void(*spec.mutable_needs()->mutable_application() = old.needs().application())
+                                : spec.mutable_needs()->clear_application();
   spec.set_never_park(old.never_park());
   if (old.has_session() && (spec.rerunnable() || spec.retries() > 0))
     throw InputError("denied: an interactive job cannot be run again");

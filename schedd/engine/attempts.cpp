@@ -8,14 +8,16 @@
 #include "schedd/engine/classes.hpp"
 #include "schedd/engine/devices.hpp"
 #include "schedd/engine/jobs.hpp"
+#include "schedd/engine/luggage.hpp"
 #include "schedd/engine/mail.hpp"
+#include "schedd/engine/replicas.hpp"
 #include "schedd/engine/suspicion.hpp"
 #include "schedd/engine/windows.hpp"
 
 namespace nightjar {
 namespace {
 
-enum class Fate : std::uint8_t { finish, requeue, elsewhere, retry, park };
+enum class Fate : std::uint8_t { finish, requeue, elsewhere, vote_again, retry, park };
 
 Fate fate_of(const Job& job, const LiveAttempt& attempt, const TaskPast& past, const Outcome& outcome) {
   switch (outcome.ending()) {
@@ -31,7 +33,9 @@ Fate fate_of(const Job& job, const LiveAttempt& attempt, const TaskPast& past, c
       return job.never_park ? Fate::finish : Fate::park;
     case LOST:
     case SHUT_DOWN:
+    case EVICTED:
       if (attempt.rerunnable()) return Fate::requeue;
+      if (outcome.ending() == LOST && !attempt.leased()) return Fate::finish;  // It may be running still.
       break;
     case EXITED:
       if (outcome.exit_status() == exit_to_rerun && !job.is_session) return Fate::requeue;
@@ -45,16 +49,6 @@ Fate fate_of(const Job& job, const LiveAttempt& attempt, const TaskPast& past, c
 
 bool is_stopped_as(const LiveAttempt& attempt, Ending ending) {
   return attempt.has_stop() && attempt.stop().ending() == ending;
-}
-
-// The task's live attempts that could still give it its outcome.
-std::vector<Attempt*> rivals_of(State& state, TaskKey task) {
-  std::vector<Attempt*> rivals;
-  for (auto entry = state.attempts.lower_bound({task.job, task.task, 0});
-       entry != state.attempts.end() && entry->first.job == task.job && entry->first.task == task.task; ++entry) {
-    if (!is_stopped_as(entry->second.live, SUPERSEDED)) rivals.push_back(&entry->second);
-  }
-  return rivals;
 }
 
 // A script that asks to be rerun the moment that it starts would otherwise keep its slot from everyone behind it.
@@ -72,28 +66,45 @@ void note_run_time(Job& job, Duration run_time) {
   if (recent.size() > remembered) recent.erase(recent.begin());
 }
 
+Fate judge(State& state, Job& job, const LiveAttempt& attempt, Outcome& outcome, TaskPast& past) {
+  constexpr std::uint32_t most_host_faults = 3;  // Beyond that, the input is the likelier cause.
+  if (is_stopped_as(attempt, DELETED)) return Fate::finish;
+  if (outcome.ending() == EXITED &&
+      std::ranges::count(attempt.application().host_faults(), outcome.exit_status()) > 0 &&
+      past.host_faults() < most_host_faults) {
+    outcome.mutable_cause()->append(", by which its application blames the host");
+    past.set_host_faults(past.host_faults() + 1);
+    exclude_host(state, job, state.host_of(attempt.shares(0)), outcome.cause());
+    return attempt.rerunnable() ? Fate::elsewhere : fate_of(job, attempt, past, outcome);
+  }
+  if (job.is_replicated() && (is_success(outcome) || is_plain_failure(outcome)))
+    return cast_vote(state, job, attempt, outcome, past) ? fate_of(job, attempt, past, outcome) : Fate::vote_again;
+  return deserves_another_host(state, job, attempt, outcome, past) ? Fate::elsewhere
+                                                                   : fate_of(job, attempt, past, outcome);
+}
+
 // Returns whether the outcome is the task's own.
-bool settle_task(State& state, Job& job, const LiveAttempt& attempt, const AttemptRecord& record) {
-  const Outcome& outcome = record.outcome();
+bool settle_task(State& state, Job& job, const LiveAttempt& attempt, AttemptRecord& record) {
+  Outcome& outcome = *record.mutable_outcome();
   if (is_stopped_as(attempt, SUPERSEDED)) return false;
   const TaskKey task{job.id, attempt.id().task()};
   const auto known = state.pasts.find(task);
   TaskPast past = known != state.pasts.end() ? known->second : TaskPast{};
-  const Fate fate = is_stopped_as(attempt, DELETED)                             ? Fate::finish
-                    : deserves_another_host(state, job, attempt, outcome, past) ? Fate::elsewhere
-                                                                                : fate_of(job, attempt, past, outcome);
+  const Fate fate = judge(state, job, attempt, outcome, past);
   const auto rivals = rivals_of(state, task);
 
-  if (is_success(outcome) || (fate == Fate::finish && rivals.empty())) {
+  if (fate == Fate::finish && (is_success(outcome) || rivals.empty())) {
     for (Attempt* rival : rivals) {
       stop_attempt(state, *rival, stop_order(SUPERSEDED, "another copy of the task finished first"));
+      if (const Host& host = state.host(rival->host); !host.connected) end_superseded_attempts(state, host);
     }
+    if (attempt.staged() && attempt.checkpoints()) state.effects.unwanted_checkpoints.push_back(task);
     if (state.pasts.erase(task) > 0) state.effects.changes.pasts[task].reset();
     count_outcome(job, task.task, 1, outcome);
     return true;
   }
   past.set_attempts(std::max(past.attempts(), attempt.id().number()));
-  past.set_has_run(past.has_run() || outcome.started_us() != 0);
+  past.set_has_run(past.has_run() || (outcome.started_us() != 0 && fate != Fate::vote_again));
   outcome.ending() == LOST ? void(*past.mutable_lost() = record) : past.clear_lost();
   if (rivals.empty() && fate == Fate::park) {
     past.set_error(outcome.cause().empty() ? ending_name(outcome.ending()) : outcome.cause());
@@ -110,23 +121,24 @@ bool settle_task(State& state, Job& job, const LiveAttempt& attempt, const Attem
 
 // A warning is given of an end, but not of a requeue, which makes room for something that is waiting.
 StopOrder with_notice(const LiveAttempt& attempt, StopOrder order) {
-  if (attempt.notice_us() > 0 && order.ending() != REQUEUED && order.ending() != SHARE_ENDED) {
+  if (attempt.notice_us() > 0 && order.ending() != REQUEUED && order.ending() != SHARE_ENDED &&
+      order.ending() != SUPERSEDED) {
     order.set_warning_signal(SIGUSR2);
     order.set_grace_us(attempt.notice_us());
   }
   return order;
 }
 
-}  // namespace
-
-void start_attempt(State& state, Job& job, QueueIndex queue, const Pieces& pieces) {
-  const Position position = next_task_for(state, job, *pieces.front().host).value();
-  job.waiting.erase(position);
+void start_task(State& state, Job& job, Position position, QueueIndex queue, const Pieces& pieces) {
   AttemptKey key{job.id, job.shape.number_at(position), 1};
   LiveAttempt attempt;
   if (const auto past = state.pasts.find({job.id, key.task}); past != state.pasts.end()) {
     key.number += past->second.attempts();
     attempt.set_restarted(past->second.has_run());
+  }
+  for (const Attempt* rival : rivals_of(state, {job.id, key.task})) {
+    key.number = std::max(key.number, rival->key.number + 1);
+    attempt.set_is_copy(true);
   }
   *attempt.mutable_id() = id_of(key);
   for (const auto [host, slots] : pieces) {
@@ -140,13 +152,15 @@ void start_attempt(State& state, Job& job, QueueIndex queue, const Pieces& piece
   attempt.set_queue(rules.name);
   attempt.set_runtime_limit_us(runtime_limit(job.request(), rules).value_or(Duration{}).count());
   attempt.set_rerunnable(job.rerunnable.value_or(rules.rerunnable));
-  attempt.set_leased(attempt.rerunnable());
+  // The rest of a task that spans hosts is ended without the host that went silent, so that has to stop too.
+  attempt.set_leased(attempt.rerunnable() || pieces.size() > 1);
   attempt.set_checkpoints(rules.checkpoints() && attempt.rerunnable());
   attempt.set_prolog(rules.habits.prolog);
   attempt.set_epilog(rules.habits.epilog);
   attempt.set_login_shell(rules.habits.login_shell);
   if (job.notify) attempt.set_notice_us(rules.habits.notify.count());
-  mail_start(state, job, attempt);
+  plan_staging(state, job, rules, *pieces.front().host, attempt);
+  if (!attempt.is_copy()) mail_start(state, job, attempt);
   attempt.set_running_since_us(micros(state.now));
   attempt.set_dispatched_us(micros(state.now));
 
@@ -157,6 +171,33 @@ void start_attempt(State& state, Job& job, QueueIndex queue, const Pieces& piece
     if (share.stage() == HostShare::ORDERED) order_start(state, entered, share);
   }
   job_changed(state, job);
+}
+
+}  // namespace
+
+std::vector<Attempt*> rivals_of(State& state, TaskKey task) {
+  std::vector<Attempt*> rivals;
+  for (auto entry = state.attempts.lower_bound({task.job, task.task, 0});
+       entry != state.attempts.end() && entry->first.job == task.job && entry->first.task == task.task; ++entry) {
+    if (!is_stopped_as(entry->second.live, SUPERSEDED)) rivals.push_back(&entry->second);
+  }
+  return rivals;
+}
+
+void start_attempt(State& state, Job& job, QueueIndex queue, const Pieces& pieces) {
+  const Position position = next_task_for(state, job, *pieces.front().host).value();
+  job.waiting.erase(position);
+  start_task(state, job, position, queue, pieces);
+}
+
+void start_copy(State& state, const Attempt& original, Piece piece) {
+  start_task(state, *original.job, original.job->shape.position_of(original.key.task), original.queue, {piece});
+}
+
+void end_superseded_attempts(State& state, const Host& host) {
+  for (const auto& [key, attempt] : std::map(host.attempts)) {
+    if (is_stopped_as(attempt->live, SUPERSEDED)) end_attempt(state, key, {});
+  }
 }
 
 void order_start(State& state, const Attempt& attempt, const HostShare& share) {
@@ -245,6 +286,7 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
   --job.running;
   state.effects.changes.live_attempts[key].reset();
   state.pass_due = true;
+  note_staged_run(state, job, attempt, outcome);
   if (attempt.has_stop() && outcome.started_us() == 0) {
     outcome = make_outcome(attempt.stop().ending(), attempt.stop().cause(), state.now);
   }
@@ -256,7 +298,10 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
   record.set_queue(attempt.queue());
   record.set_slots(slots_of(attempt));
   *record.mutable_outcome() = std::move(outcome);
+  const std::uint32_t parked = job.in_error;
   record.set_decisive(settle_task(state, job, attempt, record));
+  // What a parked task wrote says why it is.
+  dispose_of_results(state, job, record, record.decisive() || job.in_error > parked);
   job_changed(state, job);
   if (record.outcome().ending() == NOT_DELIVERED) return;  // Nothing happened that a user could want to know of.
   mail_outcome(state, job, record.outcome(), record.host());
@@ -269,7 +314,9 @@ void accept_late_success(State& state, const Host& host, AttemptKey key, Outcome
   Job& job = state.jobs.at(key.job);
   const Position position = job.shape.position_of(key.task);
   AttemptRecord record = past->second.lost();
-  if (key_of(record.id()) != key || record.host() != host.name() || !job.waiting.contains(position)) return;
+  if (key_of(record.id()) != key || record.host() != host.name() || !job.waiting.contains(position) ||
+      job.is_replicated())
+    return;
 
   job.waiting.erase(position);
   state.effects.changes.pasts[past->first].reset();
@@ -279,6 +326,7 @@ void accept_late_success(State& state, const Host& host, AttemptKey key, Outcome
   mail_outcome(state, job, outcome, host.name());
   *record.mutable_outcome() = std::move(outcome);
   record.set_decisive(true);
+  dispose_of_results(state, job, record, true);
   // One commit may not touch a row twice.
   std::erase_if(state.effects.changes.attempts, [&](const AttemptRecord& each) { return key_of(each.id()) == key; });
   state.effects.changes.late_attempts.push_back(std::move(record));

@@ -11,6 +11,11 @@ namespace nightjar {
 
 // Starts the job's lowest task that is free to start there.
 void start_attempt(State& state, Job& job, QueueIndex queue, const Pieces& pieces);
+void start_copy(State& state, const Attempt& original, Piece piece);
+// The task's live attempts that could still give it its outcome.
+[[nodiscard]] std::vector<Attempt*> rivals_of(State& state, TaskKey task);
+// A donor that is switched off must not keep a finished job waiting.
+void end_superseded_attempts(State& state, const Host& host);
 void order_start(State& state, const Attempt& attempt, const HostShare& share);
 // Tells a host how the attempt stands.
 void order_steer(State& state, const Attempt& attempt, const HostShare& share);

@@ -141,6 +141,7 @@ Contender contender_of(const State& state, const Job& job, QueueIndex queue) {
       .user_share = own.user->share,
       .project_usage = own.project != nullptr ? usage(*own.project) : 0,
       .project_share = own.project != nullptr ? own.project->share : 1,
+      .work_seconds = job.mean_work_seconds(),
   };
 }
 

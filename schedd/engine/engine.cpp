@@ -6,20 +6,25 @@
 #include "core/input_error.hpp"
 #include "core/outcome.hpp"
 #include "core/refusal.hpp"
+#include "core/staging.hpp"
 #include "schedd/engine/admission.hpp"
 #include "schedd/engine/alteration.hpp"
+#include "schedd/engine/applications.hpp"
 #include "schedd/engine/attempts.hpp"
 #include "schedd/engine/classes.hpp"
 #include "schedd/engine/control.hpp"
+#include "schedd/engine/donors.hpp"
 #include "schedd/engine/expedite.hpp"
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/hosts.hpp"
 #include "schedd/engine/jobs.hpp"
 #include "schedd/engine/leases.hpp"
+#include "schedd/engine/luggage.hpp"
 #include "schedd/engine/maintenance.hpp"
 #include "schedd/engine/pass.hpp"
 #include "schedd/engine/policy_change.hpp"
 #include "schedd/engine/queue_switches.hpp"
+#include "schedd/engine/replicas.hpp"
 #include "schedd/engine/suspicion.hpp"
 #include "schedd/engine/windows.hpp"
 
@@ -36,6 +41,8 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
     account.recent_run_seconds.assign(usage.recent_run_seconds().begin(), usage.recent_run_seconds().end());
   }
   restore_hosts(snapshot);
+  for (const Application& each : snapshot.applications) state_.applications[label_of(each)] = each;
+  state_.unfetched = std::move(snapshot.unfetched);
   for (Blob& blob : snapshot.blobs) {
     auto shared = std::make_shared<const Blob>(std::move(blob));
     state_.blobs[shared->hash].blob = shared;
@@ -59,6 +66,7 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   auto stored = snapshot.jobs.begin();
   for (auto& [id, job] : state_.jobs) {
     recall_experience(state_, job, (stored++)->progress);
+    recall_votes(state_, job);
     update_readiness(state_, job);
   }
   for (Receipt& receipt : snapshot.receipts) state_.receipts.keep(std::move(receipt));
@@ -162,6 +170,24 @@ Notes Engine::cancel_maintenance(const Caller& caller, std::uint32_t id, Time no
   return nightjar::cancel_maintenance(state_, caller.identity.name(), id);
 }
 
+Notes Engine::manage_application(const Caller& caller, const ManageApplication& request, Time now) {
+  caller.require(Role::administrator, "change applications");
+  advance_to(now);
+  return nightjar::manage_application(state_, caller.identity, request);
+}
+
+void Engine::note_fetched(UserId owner, const std::vector<AttemptKey>& attempts, Bytes bytes, Time at) {
+  nightjar::note_fetched(state_, owner, attempts, bytes, at);
+}
+
+void Engine::drop_results(const std::vector<JobId>& jobs, Time now) {
+  advance_to(now);
+  for (const JobId job : jobs) {
+    state_.effects.changes.dropped_results.push_back(job);
+    state_.log_event("results dropped", "", job, "all had been fetched or discarded");
+  }
+}
+
 void Engine::keep_receipt(Receipt receipt) {
   state_.effects.changes.receipts.push_back(receipt);
   state_.receipts.keep(std::move(receipt));
@@ -193,6 +219,11 @@ void Engine::host_disconnected(HostId host, Time now) {
 }
 
 void Engine::note_load(HostId host, HostLoad load) { take_load(state_, state_.host(host), std::move(load)); }
+
+void Engine::note_availability(HostId host, Availability availability, Time now) {
+  advance_to(now);
+  take_availability(state_, state_.host(host), std::move(availability));
+}
 
 void Engine::note_usage(HostId host, const LiveUsage& usage) {
   const auto& attempts = state_.host(host).attempts;

@@ -36,6 +36,10 @@ class Engine {
   Notes cancel_maintenance(const Caller& caller, std::uint32_t id, Time now);
 
   void keep_receipt(Receipt receipt);
+  Notes manage_application(const Caller& caller, const ManageApplication& request, Time now);
+  // They count as fetched `at` that time. `bytes` is the size of those that had not been before.
+  void note_fetched(UserId owner, const std::vector<AttemptKey>& attempts, Bytes bytes, Time at);
+  void drop_results(const std::vector<JobId>& jobs, Time now);
   void keep_authority(Authority authority);
 
   // The credential must have been checked.
@@ -44,6 +48,7 @@ class Engine {
   void host_reported(HostId host, const AttemptReport& report, Time now);
   void host_disconnected(HostId host, Time now);
   void note_load(HostId host, HostLoad load);
+  void note_availability(HostId host, Availability availability, Time now);
   void note_usage(HostId host, const LiveUsage& usage);
   // Nothing starts on a host that is stopping.
   void set_stopping(HostId host, bool stopping);

@@ -9,6 +9,7 @@
 #include "schedd/engine/eviction.hpp"
 #include "schedd/engine/jobs.hpp"
 #include "schedd/engine/lane.hpp"
+#include "schedd/engine/luggage.hpp"
 #include "schedd/engine/maintenance.hpp"
 #include "schedd/engine/soonest_fit.hpp"
 #include "schedd/engine/suspicion.hpp"
@@ -51,6 +52,11 @@ Refusal obstruction(const State& state, const Want& want, const Host& host, Refu
   if (rule == Refusal::SHUNNED) return shunning(state, *want.job, host);
   Refusal refusal = make_refusal(rule, {}, {}, {}, host.name());
   if (rule == Refusal::HOST_AWAY && host.connected) refusal.set_available(host.fault);
+  if (rule == Refusal::IN_USE) refusal.set_detail(host.availability.reason());
+  if (rule == Refusal::STORAGE) {
+    refusal.set_wanted(format_bytes(unfetched_bytes(state, want.job->owner)));
+    refusal.set_available(format_bytes(state.policy->storage.quota));
+  }
   if (rule == Refusal::DRAINED) refusal.set_detail(host.membership.drained());
   if (rule == Refusal::OVERLOADED) refusal.set_detail(host.alarms[want.queue]);
   if (rule == Refusal::QUEUE_OFF) {
@@ -172,8 +178,12 @@ std::optional<Refusal> waiting_in(const State& state, const Job& job, QueueIndex
 
 std::optional<Refusal> why_suspended(const State& state, const Job& job) {
   for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) {
-    if (!is_frozen(attempt.live) || attempt.live.has_stop()) continue;
+    const Host& host = state.host(attempt.host);
+    if ((!is_frozen(attempt.live) && !(host.connected && host.is_in_use())) || attempt.live.has_stop()) continue;
     const std::string who = job.shape.is_array() ? formatted("task {}", key.task) : "it";
+    if (!is_frozen(attempt.live))
+      return with_detail(Refusal::SUSPENDED,
+                         formatted("{} yields on the donor {}: {}", who, host.name(), host.availability.reason()));
     if (attempt.live.suspended_by_user()) return with_detail(Refusal::SUSPENDED, who + " was suspended with qmod -sj");
     const Time until = window_lets_resume(state, attempt.queue)
                            ? Time{}

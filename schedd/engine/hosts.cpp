@@ -7,6 +7,7 @@
 #include "schedd/engine/attempts.hpp"
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/donors.hpp"
 #include "schedd/engine/leases.hpp"
 #include "schedd/engine/maintenance.hpp"
 #include "schedd/engine/shares.hpp"
@@ -32,8 +33,7 @@ void take_probe(State& state, Host& host, const Outcome& outcome) {
 void take_outcome(State& state, Host& host, Attempt& attempt, int index, const Outcome& outcome) {
   if (outcome.started_us() != 0) host.faults = 0;
   if (outcome.ending() == HOST_FAULT) {
-    host.probe.set_prolog(attempt.live.prolog());
-    host.probe.set_epilog(attempt.live.epilog());
+    host.probe.set_queue(attempt.live.queue());
     set_aside(state, host, outcome.cause());
   }
   end_share(state, attempt, index, outcome);
@@ -65,6 +65,7 @@ void profile(State& state, Host& host, const HostFacts& facts) {
   if (host.membership.removed()) std::ranges::fill(host.profile.access, Access::none);
   raise_alarms(state, host);
   file_outages(state, host);
+  withhold_for_owner(host);
 }
 
 void change_facts(State& state, Host& host, const HostFacts& facts) {
@@ -96,6 +97,7 @@ HostId reconcile_host(State& state, HostFacts facts, const std::vector<AttemptRe
   *facts.mutable_groups() = host.profile.facts.groups();
   change_facts(state, host, facts);
   host.connected = true;
+  host.availability.Clear();
   host.lease_ran_out = false;
   host.fault.clear();
   host.probe_at = never;
@@ -156,6 +158,8 @@ void disconnect_host(State& state, Host& host) {
   host.stopping = false;
   host.probe_at = never;
   state.log_host_event("host disconnected", "", host, {});
+  end_spell(state, host);
+  end_superseded_attempts(state, host);
   state.pass_due = true;
   // Nothing of these has run yet, so they need not wait for it.
   for (const auto& [key, attempt] : std::map(host.attempts)) {
@@ -168,6 +172,10 @@ void probe_hosts(State& state) {
   for (Host& host : state.hosts) {
     if (host.probe_at > state.now) continue;
     host.probe_at = never;
+    // By the present policy, since changing that is one way to mend it.
+    const auto queue = host.is_donor() ? std::nullopt : state.policy->find_queue(host.probe.queue());
+    host.probe.set_prolog(queue ? state.policy->queues[*queue].habits.prolog : "");
+    host.probe.set_epilog(queue ? state.policy->queues[*queue].habits.epilog : "");
     host.probe.mutable_id()->set_number(host.probe.id().number() + 1);
     state.effects.orders[state.id_of(host)].probe = host.probe;
   }

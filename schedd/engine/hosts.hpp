@@ -18,7 +18,7 @@ void change_facts(State& state, Host& host, const HostFacts& facts);
 
 // Brings the engine's idea of what runs on a host into line with the host's own.
 HostId reconcile_host(State& state, HostFacts facts, const std::vector<AttemptReport>& known);
-void take_report(State& state, HostId host, const AttemptReport& report);
+void take_report(State& state, HostId id, const AttemptReport& report);
 void take_load(State& state, Host& host, HostLoad load);
 void disconnect_host(State& state, Host& host);
 

@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/luggage.hpp"
 #include "schedd/engine/mail.hpp"
 #include "schedd/engine/suspicion.hpp"
 
@@ -43,6 +44,7 @@ void take_record(State& state, Job& job, const JobRecord& record, std::string se
   job.notify = spec.notify();
   job.is_session = spec.has_session();
   job.never_park = spec.never_park();
+  job.luggage = luggage_of(spec);
   job.mail_events = mail_events_of(spec);
   job.rerunnable = spec.has_rerunnable() ? std::optional(spec.rerunnable()) : std::nullopt;
   job.payload = {std::move(serialised), use_blob(state, record.script_hash()),
@@ -285,7 +287,8 @@ JobSummary summary_of(const State& state, const Job& job) {
   summary.set_tasks(job.shape.size());
   summary.set_succeeded(job.succeeded);
   summary.set_failed(job.failed);
-  summary.set_running(job.running);
+  // A task may have several attempts running.
+  summary.set_running(job.shape.size() - job.succeeded - job.failed - job.in_error - job.waiting.size());
   summary.set_in_error(job.in_error);
   summary.set_trouble(job.first_failure);
   if (job.in_error == 0) return summary;

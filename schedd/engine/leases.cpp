@@ -44,7 +44,8 @@ void outlast_lease(State& state, Host& host) {
   if (!std::exchange(host.lease_ran_out, true)) state.log_host_event("lease ran out", "", host, {});
   for (const auto& [key, attempt] : std::map(host.attempts)) {
     const LiveAttempt& live = attempt->live;
-    if ((live.leased() && live.rerunnable()) || is_torn_apart(state, *attempt) ||
+    // A donor's task runs on, but can have no effect besides a result that comes too late.
+    if (((live.leased() || host.is_donor()) && live.rerunnable()) || is_torn_apart(state, *attempt) ||
         live.shares(0).stage() == HostShare::HELD_BACK) {
       give_up_share(state, *attempt, share_on(live, host.name()),
                     formatted("lost: the host {} was out of reach for longer than its lease", host.name()));

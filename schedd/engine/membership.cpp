@@ -83,8 +83,12 @@ void add_invitation(State& state, const std::string& actor, Invitation invitatio
   std::vector<std::string> known;
   std::ranges::transform(state.policy->groups, std::back_inserter(known), &Group::name);
   for (const std::string& group : invitation.groups()) {
-    if (std::ranges::find(known, group) == known.end())
+    const auto found = std::ranges::find(state.policy->groups, group, &Group::name);
+    if (found == state.policy->groups.end())
       throw InputError(formatted("the policy has no group {}{}", cited(group), suggestion(group, known)));
+    if (found->donor.has_value() != invitation.donor())
+      throw InputError(formatted("the group {} is for {}", group,
+                                 found->donor ? "donors; add --donor" : "members, having no `donor:`"));
   }
   // They are kept for a while, so that a latecomer can be told what happened.
   for (const auto& [hash, old] : std::map(state.invitations)) {
@@ -130,13 +134,20 @@ void enrol_host(State& state, const std::string& secret_hash, const std::string&
   if (namesake != nullptr && namesake->name() != name)
     throw InputError(formatted("that name is known as {}; spell it so with --name", namesake->name()));
 
+  const Membership::Role role = invitation.donor() ? Membership::DONOR : Membership::MEMBER;
+  if (namesake != nullptr && !namesake->membership.removed() && namesake->membership.role() != role) {
+    throw InputError(
+        formatted("the name {0} is that of a {1}; choose another with --name, or have `nightjar host remove {0}` run",
+                  name, invitation.donor() ? "member" : "donor"));
+  }
   const bool reclaims = namesake != nullptr && !namesake->membership.removed();
   HostFacts facts = namesake != nullptr ? namesake->profile.facts : HostFacts();
   facts.set_name(name);
   *facts.mutable_groups() = invitation.groups();
+  facts.set_donor(invitation.donor());
   Host& host = state.host(enter_host(state, facts));
   replace_key(host.membership, key_hash);
-  host.membership.set_role(Membership::MEMBER);
+  host.membership.set_role(role);
   host.membership.set_removed(false);
   change_facts(state, host, facts);
   store(state, host);
@@ -155,9 +166,10 @@ void check_credential(const State& state, const Credential& credential) {
       throw NameInUse(formatted("the name {} is another host's; choose one with --name", host->name()));
     }
   }
-  const bool is_good = credential.role == Membership::SCHEDULER
-                           ? credential.is_local || known == nullptr || !has(known->revoked_keys(), credential.key_hash)
-                           : known != nullptr && known->key_hash() == credential.key_hash;
+  const bool is_good =
+      credential.role == Membership::SCHEDULER
+          ? credential.is_local || known == nullptr || !has(known->revoked_keys(), credential.key_hash)
+          : known != nullptr && known->key_hash() == credential.key_hash && known->role() == credential.role;
   if (!is_good) {
     throw Revoked(
         formatted("the certificate of {} has been revoked: the host was removed or replaced", credential.name));
@@ -166,6 +178,7 @@ void check_credential(const State& state, const Credential& credential) {
 
 void accept_credential(State& state, Host& host, const Credential& credential) {
   const std::string before = host.membership.SerializeAsString();
+  host.is_local = credential.is_local;
   replace_key(host.membership, credential.key_hash);
   host.membership.set_role(credential.role);
   auto& revoked = *host.membership.mutable_revoked_keys();

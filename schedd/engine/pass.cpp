@@ -5,8 +5,11 @@
 #include "schedd/engine/attempts.hpp"
 #include "schedd/engine/claims.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/copies.hpp"
+#include "schedd/engine/donors.hpp"
 #include "schedd/engine/eviction.hpp"
 #include "schedd/engine/lane.hpp"
+#include "schedd/engine/luggage.hpp"
 #include "schedd/engine/suspicion.hpp"
 
 namespace nightjar {
@@ -133,7 +136,7 @@ class Pass {
   using Merit = std::tuple<std::size_t, std::uint32_t, double>;
   Merit merit_of(const Want& want, const Contender& contender, const Host& host, std::uint32_t slots) {
     return {wishes_met(*state_.policy, want.job->request(), want.queue, host.profile), slots,
-            -state_.queues[want.queue].placement->score(contender, offer_of(host))};
+            -state_.queues[want.queue].placement->score(contender, offer_of(want, host))};
   }
 
   Pieces on_one_host(const Want& want) {
@@ -172,7 +175,7 @@ class Pass {
       steer_attempt(state_, state_.attempts.at(want.suspended->key),
                     [](LiveAttempt& live) { live.clear_suspension(); });
     } else {
-      for (const Piece& piece : pieces) queue.placement->placed(offer_of(*piece.host));
+      for (const Piece& piece : pieces) queue.placement->placed(offer_of(want, *piece.host));
       start_attempt(state_, state_.jobs.at(want.job->id), want.queue, pieces);
     }
     if (std::ranges::any_of(pieces, [](const Piece& piece) { return piece.host->free_slots() <= 0; }))
@@ -208,7 +211,7 @@ class Pass {
     return false;
   }
 
-  [[nodiscard]] Offer offer_of(const Host& host) const {
+  [[nodiscard]] Offer offer_of(const Want& want, const Host& host) const {
     const HostProfile& profile = host.profile;
     return {host.name().c_str(),
             raw(state_.id_of(host)),
@@ -216,7 +219,9 @@ class Pass {
             static_cast<double>(host.free_slots()),
             static_cast<double>(profile.capacity.memory() - host.booked.memory()),
             profile.weight,
-            profile.speed};
+            profile.speed,
+            seconds_available(state_, host),
+            static_cast<double>(bytes_missing_on(state_, *want.job, host))};
   }
 
   State& state_;
@@ -235,6 +240,7 @@ void run_pass(State& state) {
     return !queue.ready_classes.empty() || !queue.suspended.empty();
   };
   if (std::ranges::any_of(state.queues, has_candidates)) Pass(state).run();
+  manage_copies(state);
   state.pass_due = false;
 }
 

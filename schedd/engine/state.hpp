@@ -67,7 +67,18 @@ struct Experience {
 
   std::map<HostId, Standing> hosts;
   std::map<Position, Doubt> doubts;
+  std::map<HostId, TaskSet> voted;  // The unfinished tasks of which each host has run a replica.
+  double work_seconds = 0;          // Of its staged tasks that succeeded, at speed 1.
+  std::uint32_t timed_tasks = 0;
   bool sets_it_apart = false;  // It no longer fits just where its equals do, so it has a class of its own.
+};
+
+// What a staged job brings along, as far as the engine cares.
+struct Luggage {
+  std::vector<Bundle> inputs;  // With no size if they differ from task to task.
+  std::uint32_t replicas = 1;
+  bool has_outputs = false;
+  bool saves_checkpoints = false;
 };
 
 struct Job {
@@ -115,12 +126,17 @@ struct Job {
   std::vector<Successor> successors;
   std::unique_ptr<TaskGate> gate;
   std::unique_ptr<Experience> experience;
+  std::unique_ptr<Luggage> luggage;
   std::optional<ReadyJobs::iterator> place_in_class;
 
   [[nodiscard]] JobRecord record() const;
   // The waiting tasks that may not start.
   [[nodiscard]] const TaskSet& barred() const { return gate ? gate->blocked_or_held : held; }
   [[nodiscard]] const Request& request() const { return request_class->request; }
+  [[nodiscard]] bool is_replicated() const { return luggage && luggage->replicas > 1; }
+  [[nodiscard]] double mean_work_seconds() const {
+    return experience && experience->timed_tasks > 0 ? experience->work_seconds / experience->timed_tasks : 0;
+  }
   [[nodiscard]] bool is_apart() const { return experience && experience->sets_it_apart; }
 };
 
@@ -151,6 +167,7 @@ struct Host {
   Amounts booked;
   Membership membership;
   bool connected = false;
+  bool is_local = false;  // The scheduler that leads runs there.
   bool stopping = false;
   bool lease_ran_out = false;
 
@@ -160,14 +177,20 @@ struct Host {
   Time probe_at = never;
 
   HostLoad load;
-  std::vector<std::string> alarms;  // By QueueIndex. Empty where no threshold is reached.
+  Availability availability;           // Of a donor.
+  Amounts withheld;                    // For its owner.
+  Time predicted_end;                  // Of its present spell of availability.
+  std::deque<std::string> held_files;  // The hashes of those that its tasks lately had.
+  std::vector<std::string> alarms;     // By QueueIndex. Empty where no threshold is reached.
   std::vector<const Maintenance*> outages;
   std::map<AttemptKey, Attempt*> attempts;  // Those with a share here.
   std::map<QueueIndex, Calm> calm;
   std::map<std::string, QueueSwitches> switches;  // By the queue's name, so that they outlast a change of policy.
 
   [[nodiscard]] const std::string& name() const { return profile.name(); }
-  [[nodiscard]] std::int64_t free_slots() const { return profile.capacity.slots() - booked.slots(); }
+  [[nodiscard]] std::int64_t free_slots() const { return profile.capacity.slots() - booked.slots() - withheld.slots(); }
+  [[nodiscard]] bool is_donor() const { return profile.facts.donor(); }
+  [[nodiscard]] bool is_in_use() const { return is_donor() && availability.slots() == 0; }
   [[nodiscard]] const QueueSwitches& switches_of(const std::string& queue) const {
     const auto found = switches.find(queue);
     return found == switches.end() ? QueueSwitches::default_instance() : found->second;
@@ -224,6 +247,8 @@ struct State {
   std::map<std::string, Invitation> invitations;  // By the hash of the secret.
   std::map<std::uint32_t, Maintenance> maintenance;
   std::optional<Authority> authority;
+  std::map<std::string, Application> applications;  // By NAME@VERSION.
+  std::map<UserId, Bytes> unfetched;
   Time next_abandonment = never;
   std::map<UserId, std::string> user_names;
   std::unordered_map<std::string, BlobUse> blobs;
@@ -249,6 +274,7 @@ struct State {
   [[nodiscard]] Amounts room_on(const Host& host) const {
     Amounts room = host.profile.capacity - host.booked;
     room.add(pool_free);
+    if (host.is_donor()) room.add(host.withheld, -1);
     return room;
   }
 

@@ -26,11 +26,6 @@ Standing standing_on(const Job& job, HostId host) {
   return found == job.experience->hosts.end() ? Standing() : found->second;
 }
 
-void set_apart(State& state, Job& job) {
-  if (!std::exchange(experience_of(job).sets_it_apart, true))
-    rewrite_job(state, job, job.record(), job.request_class->expedited);
-}
-
 bool has_other_host(const State& state, const Job& job, const std::vector<HostId>& besides) {
   return std::ranges::any_of(state.hosts, [&](const Host& host) {
     const auto is_suitable = [&](QueueIndex queue) {
@@ -43,9 +38,12 @@ bool has_other_host(const State& state, const Job& job, const std::vector<HostId
   });
 }
 
+// An old success counts only where the job could go on now, or it would wait beside an idle host.
 bool does_better_somewhere(const State& state, const Job& job) {
   const auto has_gone_well = [&](const auto& entry) {
-    return entry.second.successes > 0 && entry.second.streak == 0 && state.host(entry.first).is_usable();
+    const Host& host = state.host(entry.first);
+    return entry.second.successes > 0 && entry.second.streak == 0 && host.is_usable() &&
+           host.membership.drained().empty() && host.outages.empty() && host.free_slots() > 0;
   };
   const auto running = entries_of(state.attempts, job.id);
   return std::ranges::any_of(job.experience->hosts, has_gone_well) ||
@@ -62,15 +60,13 @@ bool is_paused_on(const State& state, const Job& job, const Host& host) {
 
 void note_success(State& state, Job& job, HostId host, const std::vector<HostId>& failed_on) {
   auto& hosts = job.experience->hosts;
-  hosts[host] = {.successes = hosts[host].successes + 1, .acquittals = hosts[host].acquittals};
+  hosts[host] = {
+      .successes = hosts[host].successes + 1, .acquittals = hosts[host].acquittals, .excluded = hosts[host].excluded};
   for (const HostId other : failed_on) {
     Standing& standing = hosts[other];
     standing.acquittals = 0;
-    if (++standing.strikes < enough_evidence || standing.successes > 0 || std::exchange(standing.excluded, true))
-      continue;
-    state.effects.changes.events.push_back(
-        {state.now, "host excluded", "", job.id,
-         formatted("it failed tasks of job {} that succeeded elsewhere", raw(job.id)), state.host(other).name()});
+    if (++standing.strikes >= enough_evidence && standing.successes == 0)
+      exclude_host(state, job, other, "it failed tasks that succeeded elsewhere");
   }
 }
 
@@ -79,7 +75,7 @@ void note_failure(State& state, Job& job, HostId host) {
   if (++standing.streak < enough_evidence) return;
   // Tasks that were there when the pause began do not lengthen it.
   if (standing.paused_until <= state.now) {
-    standing.pause = std::clamp<Duration>(4 * standing.pause, 2s, 24h);
+    standing.pause = std::clamp<Duration>(4 * standing.pause, 2s, job.running > 0 ? 24h : patience);
     standing.paused_until = state.now + standing.pause;
   }
   set_apart(state, job);
@@ -90,12 +86,6 @@ bool could_not_start(Ending ending) {
          ending == PROLOG_FAILED;
 }
 
-bool is_plain_failure(const Outcome& outcome) {
-  return outcome.ending() == SIGNALLED ||
-         (outcome.ending() == EXITED && !is_success(outcome) && outcome.exit_status() != exit_to_rerun &&
-          outcome.exit_status() != exit_to_park);
-}
-
 bool is_suspect(const Job& job, const Standing& standing, const Outcome& outcome, std::size_t hosts_tried) {
   const bool fails_only_here = standing.successes == 0 && job.succeeded > 0;
   if (hosts_tried > 1) return fails_only_here && hosts_tried < enough_evidence;
@@ -103,6 +93,24 @@ bool is_suspect(const Job& job, const Standing& standing, const Outcome& outcome
 }
 
 }  // namespace
+
+void set_apart(State& state, Job& job) {
+  if (!std::exchange(experience_of(job).sets_it_apart, true))
+    rewrite_job(state, job, job.record(), job.request_class->expedited);
+}
+
+bool is_plain_failure(const Outcome& outcome) {
+  return outcome.ending() == SIGNALLED ||
+         (outcome.ending() == EXITED && !is_success(outcome) && outcome.exit_status() != exit_to_rerun &&
+          outcome.exit_status() != exit_to_park);
+}
+
+void exclude_host(State& state, Job& job, HostId host, const std::string& reason) {
+  set_apart(state, job);
+  if (std::exchange(job.experience->hosts[host].excluded, true)) return;
+  state.effects.changes.events.push_back({state.now, "host excluded", "", job.id,
+                                          formatted("for job {}: {}", raw(job.id), reason), state.host(host).name()});
+}
 
 bool deserves_another_host(State& state, Job& job, const LiveAttempt& attempt, const Outcome& outcome, TaskPast& past) {
   const bool never_started = could_not_start(outcome.ending());
@@ -139,6 +147,8 @@ bool deserves_another_host(State& state, Job& job, const LiveAttempt& attempt, c
 std::optional<Position> next_task_for(const State& state, const Job& job, const Host& host) {
   if (!job.is_apart()) return job.waiting.first_outside(job.barred());
   TaskSet barred = job.barred();
+  if (const auto voted = job.experience->voted.find(state.id_of(host)); voted != job.experience->voted.end())
+    barred = barred | voted->second;
   for (const auto& [position, doubt] : job.experience->doubts) {
     if (std::ranges::find(doubt.failed_on, state.id_of(host)) != doubt.failed_on.end() &&
         (job.running > 0 || state.now < doubt.since + patience) && has_other_host(state, job, doubt.failed_on)) {
@@ -150,14 +160,15 @@ std::optional<Position> next_task_for(const State& state, const Job& job, const 
 
 bool shuns(const State& state, const Job& job, const Host& host) {
   return job.is_apart() && (standing_on(job, state.id_of(host)).excluded || is_paused_on(state, job, host) ||
-                            !next_task_for(state, job, host));
+                            (!job.waiting.empty() && !next_task_for(state, job, host)));
 }
 
 Refusal shunning(const State& state, const Job& job, const Host& host) {
   const Standing standing = standing_on(job, state.id_of(host));
   Refusal refusal = make_refusal(Refusal::SHUNNED, {}, {}, {}, host.name());
-  refusal.set_detail(standing.excluded                ? "which failed tasks that succeeded elsewhere"
+  refusal.set_detail(standing.excluded                ? "which is at fault for its failures"
                      : is_paused_on(state, job, host) ? formatted("where its last {} tasks failed", standing.streak)
+                     : job.is_replicated()            ? "which has run a replica already; --replicas needs other hosts"
                                                       : "where it has failed, until another host has been tried");
   return refusal;
 }

@@ -18,6 +18,12 @@ namespace nightjar {
 [[nodiscard]] bool deserves_another_host(State& state, Job& job, const LiveAttempt& attempt, const Outcome& outcome,
                                          TaskPast& past);
 
+// Any end of its own but a success, a rerun or an error.
+[[nodiscard]] bool is_plain_failure(const Outcome& outcome);
+void exclude_host(State& state, Job& job, HostId host, const std::string& reason);
+// Gives the job a class of its own.
+void set_apart(State& state, Job& job);
+
 // The lowest task that is free to start there.
 [[nodiscard]] std::optional<Position> next_task_for(const State& state, const Job& job, const Host& host);
 [[nodiscard]] bool shuns(const State& state, const Job& job, const Host& host);

@@ -32,8 +32,11 @@ void add_running_rows(Rows& rows, const State& state, const Job& job) {
     const bool doomed =
         attempt.has_stop() && attempt.stop().ending() != REQUEUED && attempt.stop().ending() != SHARE_ENDED;
     std::string letters = doomed ? "d" : job.held.contains(position) ? "h" : "";
+    const Host& host = state.host(booked.host);
     if (attempt.restarted()) letters += 'R';
-    letters += attempt.suspended_by_user() ? 's' : booked.has_given_up_slots() ? 'S' : 'r';
+    letters += attempt.suspended_by_user()                                           ? 's'
+               : booked.has_given_up_slots() || (host.connected && host.is_in_use()) ? 'S'
+                                                                                     : 'r';
     TaskRow& row = add_row(rows, state, job, letters, {position, position});
     row.set_since_us(attempt.dispatched_us());
     row.set_holds(job.held.contains(position) ? "u" : "");
@@ -134,6 +137,8 @@ JobDetail visible_part(const Caller& caller, JobRecord record) {
     spec.clear_arguments();
     spec.clear_warnings();
     spec.clear_session();
+    spec.clear_inputs();
+    spec.clear_outputs();
   }
   *detail.mutable_record() = std::move(record);
   return detail;

@@ -5,6 +5,7 @@
 #include "policies/routing.hpp"
 #include "schedd/engine/booking.hpp"
 #include "schedd/engine/classes.hpp"
+#include "schedd/engine/luggage.hpp"
 #include "schedd/engine/maintenance.hpp"
 #include "schedd/engine/suspicion.hpp"
 
@@ -57,6 +58,7 @@ const Appetite& appetite_under(const State& state, const Want& want, const Limit
 std::optional<Refusal::Rule> obstacle_on(const State& state, const Want& want, const Host& host) {
   if (host.stopping) return Refusal::STOPPING;
   if (!host.is_usable()) return Refusal::HOST_AWAY;
+  if (host.is_in_use()) return Refusal::IN_USE;
   const QueueSwitches& switches = host.switches_of(state.policy->queues[want.queue].name);
   if (switches.suspended()) return Refusal::QUEUE_OFF;
   // A host is drained, or made ready for an outage, by letting its tasks finish.
@@ -65,6 +67,8 @@ std::optional<Refusal::Rule> obstacle_on(const State& state, const Want& want, c
   if (!host.membership.drained().empty()) return Refusal::DRAINED;
   if (outage_in_the_way(state, host, want.runtime_limit()) != nullptr) return Refusal::MAINTENANCE;
   if (!host.alarms[want.queue].empty()) return Refusal::OVERLOADED;
+  if ((want.job->luggage || host.is_donor()) && unfetched_bytes(state, want.job->owner) >= state.policy->storage.quota)
+    return Refusal::STORAGE;
   if (shuns(state, *want.job, host)) return Refusal::SHUNNED;
   return std::nullopt;
 }

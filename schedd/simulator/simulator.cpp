@@ -25,7 +25,13 @@ class Replay {
         now_(workload.jobs.front().submitted),
         engine_({}, std::move(policy), now_),
         ids_(workload.jobs.size()) {
-    for (const HostFacts& host : workload.hosts) engine_.host_connected(host, {}, now_);
+    for (const HostFacts& host : workload.hosts) {
+      // Nothing is recorded of when their owners were there.
+      Availability always;
+      always.set_slots(host.slots());
+      always.set_memory_bytes(host.memory_bytes());
+      engine_.note_availability(engine_.host_connected(host, {}, now_), always, now_);
+    }
   }
 
   SimulationResult run() && {
@@ -192,9 +198,11 @@ class Replay {
 SimulationResult simulate(const Workload& workload, Policy policy) {
   if (workload.jobs.empty()) return {};
   if (workload.hosts_are_in_every_group) {
-    for (Group& group : policy.groups) group.hosts = {"*"};
+    for (Group& group : policy.groups) group = {group.name, {"*"}, group.weight, group.speed};
   }
   policy.parallel_environments.push_back({"any"});
+  for (Queue& queue : policy.queues) queue.copies = false;
+  for (Group& group : policy.groups) group.applications.clear();
   return Replay(workload, std::move(policy)).run();
 }
 

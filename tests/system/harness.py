@@ -69,6 +69,27 @@ class Gate:
         os.write(self._pipes[1], b"\n")
 
 
+class Staged:
+    """A staged task that waits, in a folder of its own, until it is let through."""
+
+    script = "mkfifo go; read _ <go"
+
+    def __init__(self, host, job, task=1):
+        self.pipe = until(lambda: next(host.dir.glob(f"work/{job}.{task}.*/files/go"), None))
+        self.folder = self.pipe.parent
+
+    def pid(self):
+        """Of its shell, as the host numbers it."""
+        here = self.folder.stat()
+        for process in psutil.process_iter():
+            with contextlib.suppress(OSError, psutil.Error):
+                if process.name() == "bash" and os.path.samestat(os.stat(f"/proc/{process.pid}/cwd"), here):
+                    return process.pid
+
+    def open(self):
+        self.pipe.write_text("\n")
+
+
 class Cluster:
     _gate_prefix = "gate"
 

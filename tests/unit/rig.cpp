@@ -150,6 +150,7 @@ void Rig::restart() {
   for (const auto& [name, membership] : stored.memberships) snapshot.memberships.push_back(membership);
   for (const auto& [name, invitation] : stored.invitations) snapshot.invitations.push_back(*invitation);
   for (const auto& [name, outage] : stored.maintenance) snapshot.maintenance.push_back(*outage);
+  for (const auto& [label, application] : stored.applications) snapshot.applications.push_back(*application);
   snapshot.receipts = stored.receipts;
   for (const auto& [name, window] : stored.windows) snapshot.windows.push_back(window);
   snapshot.usage = stored.usage;
@@ -173,6 +174,8 @@ void Rig::commit(const Changes& changes) {
   for (const auto& [name, membership] : changes.memberships) stored.memberships[name] = membership;
   overlay(stored.invitations, changes.invitations);
   overlay(stored.maintenance, changes.maintenance);
+  overlay(stored.applications, changes.applications);
+  for (const auto& [task, result] : changes.stored_results) stored.stored_results[task] = result;
   for (const AttemptRecord& late : changes.late_attempts) {
     std::erase_if(stored.attempts, [&](const AttemptRecord& each) { return key_of(each.id()) == key_of(late.id()); });
     stored.attempts.push_back(late);

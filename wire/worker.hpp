@@ -1,5 +1,7 @@
 #pragma once
 
+#include <condition_variable>
+#include <mutex>
 #include <thread>
 
 #include "wire/event_loop.hpp"
@@ -23,5 +25,13 @@ class Worker {
   EventLoop loop_;
   std::jthread thread_{[this] { loop_.run(); }};
 };
+
+// Sleeps, and says whether the thread is still wanted.
+inline bool rest(const std::stop_token& stop, Duration span) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  if (span > Duration{}) std::condition_variable_any().wait_for(lock, stop, span, [] { return false; });
+  return !stop.stop_requested();
+}
 
 }  // namespace nightjar

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cli/files/uploading.hpp"
+#include "core/job_files.hpp"
+
+namespace nightjar {
+
+// One page of a job's stored results, from the task after `after`.
+[[nodiscard]] std::vector<StoredResult> list_results(Connection& connection, JobId job, TaskNumber after,
+                                                     TaskNumber last, bool fetched_too);
+
+void read_stream(Connection& connection, const StoredResult& result, Stream stream, const Sink& sink);
+
+struct Delivery {
+  std::size_t files = 0;
+  std::vector<std::string> backups;  // The new names of files that were in the way.
+};
+
+// Nothing appears until all of it has been verified, and only what the job's --output names. A different file of the
+// same name is kept, as NAME.~1~.
+Delivery deliver_files(Connection& connection, const JobSpec& spec, const StoredResult& result,
+                       const std::string& folder);
+
+}  // namespace nightjar

@@ -1,0 +1,173 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <boost/filesystem.hpp>
+
+#include "cli/client/json.hpp"
+#include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
+#include "cli/files/results.hpp"
+#include "cli/tool/subcommands.hpp"
+#include "core/input_error.hpp"
+#include "core/selector.hpp"
+#include "core/staging.hpp"
+#include "core/task_set.hpp"
+#include "wire/accounts.hpp"
+
+namespace nightjar {
+namespace {
+
+// Puts results where the job would have written them, or all in one chosen folder.
+class Fetcher {
+ public:
+  Fetcher(Connection& connection, JobRecord job, std::optional<std::string> chosen)
+      : connection_(connection), job_(std::move(job)), chosen_(std::move(chosen)) {
+    if (const auto owner = find_account(job_.owner().uid())) home_ = owner->home;
+  }
+
+  [[nodiscard]] std::string folder(TaskNumber task) const {
+    const JobSpec& spec = job_.spec();
+    const std::string base = chosen_.value_or(working_directory(place(task)));
+    const bool would_collide = spec.has_array() && !std::ranges::all_of(spec.outputs(), goes_by_task);
+    return chosen_ || !would_collide ? base : formatted("{}/{}.{}", base, safe_file_name(spec.name()), job_.id());
+  }
+
+  void fetch(const StoredResult& result) {
+    const JobSpec& spec = job_.spec();
+    const bool has_own_folder = spec.has_array() && !std::ranges::all_of(spec.outputs(), goes_by_task);
+    const std::string into = folder(result.task()) + (has_own_folder ? formatted("/{}", result.task()) : "");
+    const Delivery delivery = deliver_files(connection_, spec, result, into);
+    if (delivery.files > 0) note_disk(open_file(into, O_RDONLY));
+    files_ += delivery.files;
+    for (const std::string& backup : delivery.backups)
+      complain("nightjar: an earlier file is now {}\n", printable(backup));
+    for (const std::string& note : result.results().notes())
+      complain("nightjar: {}: {}\n", label(result), printable(note));
+    write_stream(result, Stream::output);
+    if (!spec.join_streams()) write_stream(result, Stream::error);
+  }
+
+  // The scheduler may drop what it is told has been fetched.
+  void make_durable() {
+    for (const auto& [device, file] : std::exchange(disks_, {})) checked(syncfs(file.get()), "cannot save the results");
+  }
+
+  [[nodiscard]] std::string label(const StoredResult& result) const {
+    return formatted("job {}{}", job_.id(), job_.spec().has_array() ? formatted(".{}", result.task()) : "");
+  }
+  [[nodiscard]] std::size_t files() const { return files_; }
+
+ private:
+  [[nodiscard]] TaskPlace place(TaskNumber task) const { return {job_, task, host_, home_}; }
+
+  void write_stream(const StoredResult& result, Stream stream) {
+    const StreamFile usual = stream_file(place(result.task()), stream);
+    if (chosen_ && (stream == Stream::output ? result.results().output() : result.results().errors()).bytes() == 0)
+      return;
+    const std::string path = chosen_                          ? path_from(*chosen_, usual.default_name)
+                             : file_exists(usual.path + "/.") ? path_from(usual.path, usual.default_name)
+                                                              : usual.path;
+    Fd file = open_file(path, O_WRONLY | O_CREAT | (chosen_ ? O_TRUNC : O_APPEND), 0666);
+    read_stream(connection_, result, stream, [&](std::string_view bytes) { write_all(file.get(), bytes); });
+    note_disk(std::move(file));
+  }
+
+  void note_disk(Fd file) {
+    if (struct stat status{}; fstat(file.get(), &status) == 0) disks_.try_emplace(status.st_dev, std::move(file));
+  }
+
+  Connection& connection_;
+  JobRecord job_;
+  std::optional<std::string> chosen_;
+  std::string host_ = host_name();
+  std::string home_;
+  std::map<dev_t, Fd> disks_;
+  std::size_t files_ = 0;
+};
+
+struct Tally {
+  std::size_t tasks = 0;
+  std::size_t failures = 0;
+};
+
+void report(const Invocation& invocation, const JobDetail& job, const Fetcher& fetcher, Tally tally) {
+  const JobSummary& summary = job.summary();
+  const std::size_t unfinished = summary.tasks() - summary.succeeded() - summary.failed();
+  const std::string folder = fetcher.folder(ArrayShape(job.record().spec()).number_at(0));
+  const auto count = [](std::size_t value) { return static_cast<double>(value); };
+  if (invocation.has("json")) {
+    return print("{}\n", to_json({{"id", count(summary.id())},
+                                  {"tasks", count(tally.tasks)},
+                                  {"files", count(fetcher.files())},
+                                  {"folder", folder},
+                                  {"unfinished", count(unfinished)}}));
+  }
+  if (invocation.has("quiet")) return;
+  if (tally.tasks == 0) {
+    print("Job {} has no {}.", summary.id(),
+          invocation.has("to") || invocation.has("discard")
+              ? "stored results"
+              : "results that are not fetched yet; --to FOLDER fetches all that are kept");
+  } else if (invocation.has("discard")) {
+    print("Discarded the results of {}.", counted(tally.tasks, "task"));
+  } else {
+    print("Fetched the output of {}, and {} into {}.", counted(tally.tasks, "task"), counted(fetcher.files(), "file"),
+          printable(folder));
+  }
+  print("{}\n", unfinished > 0 ? formatted(" {} yet to finish.", counted(unfinished, "task")) : "");
+}
+
+}  // namespace
+
+int run_fetch(const Invocation& invocation) {
+  Connection connection(invocation.folder_to_use(), patience_for_files);
+  const JobSelector selector = parse_selector(invocation.only_operand("job"));
+  const JobDetail job = describe_job(connection, selector);
+  const JobId id{job.record().id()};
+  const bool discards = invocation.has("discard");
+  const auto chosen = invocation.has("to") ? std::optional(absolute_path(*invocation.value("to"))) : std::nullopt;
+  if (!job.private_parts()) throw InputError(formatted("job {} is not yours", raw(id)));
+  // Or the job would choose what its administrator's account writes to.
+  if (job.record().owner().uid() != geteuid() && !chosen && !discards)
+    throw InputError(
+        formatted("job {} is {}'s; name a folder with --to", raw(id), printable(job.record().owner().name())));
+  if (chosen) boost::filesystem::create_directories(*chosen);
+
+  const ArrayShape shape(job.record().spec());
+  const TaskSet wanted = selector.has_tasks() ? shape.select(selector.tasks()) : shape.all();
+  if (wanted.empty()) throw InputError(formatted("job {} has no such task", raw(id)));
+  Fetcher fetcher(connection, job.record(), chosen);
+  Tally tally;
+  for (TaskNumber after = shape.number_at(wanted.runs().front().first) - 1;;) {
+    const auto page =
+        list_results(connection, id, after, shape.number_at(wanted.runs().back().last), chosen || discards);
+    if (page.empty()) break;
+    wire::Request done;
+    done.mutable_fetched()->set_job(raw(id));
+    done.mutable_fetched()->set_discards(discards);
+    for (const StoredResult& result : page) {
+      after = result.task();
+      if (!wanted.contains(shape.position_of(result.task()))) continue;
+      try {
+        if (!discards) fetcher.fetch(result);
+        ++tally.tasks;
+        // An administrator's copy is not its owner's.
+        if (discards || job.record().owner().uid() == geteuid())
+          *done.mutable_fetched()->add_attempts() = id_of({id, result.task(), result.attempt()});
+      } catch (const Unreachable&) {
+        throw;
+      } catch (const std::runtime_error& error) {
+        if (++tally.failures <= 10) complain("nightjar: {} is not fetched: {}\n", fetcher.label(result), error.what());
+      }
+    }
+    fetcher.make_durable();
+    connection.ask(done);
+  }
+  report(invocation, job, fetcher, tally);
+  if (tally.failures > 0)
+    throw std::runtime_error(
+        formatted("the results of {} are still with the scheduler", counted(tally.failures, "task")));
+  return 0;
+}
+
+}  // namespace nightjar

@@ -1,0 +1,123 @@
+#include "execd/sandbox.hpp"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <thread>
+
+#include "core/text.hpp"
+
+namespace nightjar {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string descriptor_with(std::string_view content) {
+  const int file = checked(memfd_create("sandbox", 0), "memfd_create");
+  write_all(file, content);
+  lseek(file, 0, SEEK_SET);
+  return std::to_string(file);
+}
+
+// A new session would get a full share of the processors, so setsid succeeds but does nothing.
+std::string filter_of_calls() {
+  const std::array<sock_filter, 4> program{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setsid, 0, 1),
+                                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
+                                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  return {reinterpret_cast<const char*>(program.data()), sizeof program};
+}
+
+}  // namespace
+
+Words confinement() {
+  Words words{"--unshare-all",
+              "--unshare-user",
+              "--disable-userns",
+              "--die-with-parent",
+              "--clearenv",
+              "--hostname",
+              "donor",
+              "--proc",
+              "/proc",
+              "--dev",
+              "/dev"};
+  for (const char* folder : {"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}) {
+    std::array<char, PATH_MAX> target{};
+    if (readlink(folder, target.data(), target.size() - 1) > 0) {
+      words.insert(words.end(), {"--symlink", target.data(), folder});
+    } else if (file_exists(folder)) {
+      words.insert(words.end(), {"--ro-bind", folder, folder});
+    }
+  }
+  return words;
+}
+
+// Both are kept in memory, which no cap would count.
+Words sealing() { return {"--remount-ro", "/dev", "--remount-ro", "/"}; }
+
+void exec_in_sandbox(const shepherd::Launch& launch, const Confined& task) {
+  constexpr std::size_t most_words = 8000;  // bubblewrap takes 9,000.
+  const shepherd::Sandbox& sandbox = launch.sandbox();
+  Words options = confinement();
+  options.insert(options.end(), {"--bind", sandbox.folder() + "/files", inside::work, "--chdir", inside::work, "--bind",
+                                 task.scratch, inside::scratch, "--bind", task.scratch, "/dev/shm", "--bind-try",
+                                 sandbox.folder() + "/checkpoint", inside::checkpoint, "--json-status-fd",
+                                 std::to_string(task.status_pipe), "--seccomp", descriptor_with(filter_of_calls())});
+  if (!launch.binary())
+    options.insert(options.end(), {"--ro-bind", task.spool + "/script", formatted("{}/script", inside::spool)});
+  if (!launch.host_file().empty())
+    options.insert(options.end(),
+                   {"--ro-bind", task.spool + "/pe_hostfile", formatted("{}/pe_hostfile", inside::spool)});
+  if (!sandbox.application().empty())
+    options.insert(options.end(), {"--ro-bind", sandbox.application(), inside::application});
+  std::ranges::move(sealing(), std::back_inserter(options));
+  // The user's variables must not reach bubblewrap itself, which starts outside.
+  for (const std::string_view entry : task.environment) {
+    const auto equals = entry.find('=');
+    if (equals > 0)
+      options.insert(options.end(),
+                     {"--setenv", std::string(entry.substr(0, equals)), std::string(entry.substr(equals + 1))});
+  }
+  if (options.size() + task.words.size() > most_words)
+    throw std::runtime_error("it has too many arguments and variables for a sandbox");
+
+  const std::string descriptor = descriptor_with(join(options, std::string_view("\0", 1)) + '\0');
+  // Through a shell, so that a program which is missing is not taken for a sandbox that is broken.
+  std::vector<const char*> words{
+      sandbox.program().c_str(), "--args", descriptor.c_str(), "/bin/sh", "-c", R"(exec "$@")", "nightjar"};
+  words.insert(words.end(), task.words.begin(), task.words.end());
+  words.push_back(nullptr);
+  std::array<char*, 1> no_variables{};
+  execve(words[0], const_cast<char* const*>(words.data()), no_variables.data());
+  throw_errno("can't run " + sandbox.program());
+}
+
+void take_idle_priority() {
+  constexpr int lowest = 19;
+  const sched_param none{};
+  sched_setscheduler(0, SCHED_IDLE, &none);
+  setpriority(PRIO_PROCESS, 0, lowest);
+  // <linux/ioprio.h> has these, but is not valid C++.
+  constexpr int one_process = 1;
+  constexpr int idle_class = 3 << 13;
+  syscall(SYS_ioprio_set, one_process, 0, idle_class);
+}
+
+void put_session_last() {
+  constexpr int most_tries = 50;
+  const Fd group(open("/proc/self/autogroup", O_WRONLY | O_CLOEXEC));
+  // Without root, the whole machine gets ten of these a second.
+  for (int tries = 0; group && write(group.get(), "19", 2) < 0 && errno == EAGAIN && tries < most_tries; ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
+}  // namespace nightjar
