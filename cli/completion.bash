@@ -11,7 +11,7 @@ _nightjar_words() {
       echo "$next"
       return
     fi
-    [[ ${path[0]} =~ ^(policy|window|host|maintenance)$ ]] && path=("${path[@]:0:2}") || path=("${path[0]}")
+    [[ ${path[0]} =~ ^(policy|window|host|maintenance|app)$ ]] && path=("${path[@]:0:2}") || path=("${path[0]}")
   fi
   case $previous in
     -q | -sq | -d) qconf -sql ;;
@@ -26,7 +26,7 @@ _nightjar_words() {
         qconf -sel
       elif [[ ${path[0]} == window ]]; then
         nightjar window list | awk '{ print $1 }'
-      elif [[ "$command ${path[0]}" =~ ^(qdel|qhold|qrls|qalter|qresub|qmod|qstat|nightjar\ (wait|logs|why|expedite)) ||
+      elif [[ "$command ${path[0]}" =~ ^(qdel|qhold|qrls|qalter|qresub|qmod|qstat|nightjar\ (wait|logs|why|expedite|fetch)) ||
         $previous =~ ^(-hold_jid|--after) ]]; then
         qstat | awk 'NR > 2 && !seen[$1]++ { print $1 }'
       fi

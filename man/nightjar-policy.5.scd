@@ -8,7 +8,7 @@ nightjar-policy - the scheduler's policy file
 
 A YAML file of up to 1 MiB, with up to 1,000 entries in each section, put in
 force by *nightjar policy apply*. Every key is optional. With no queues there is
-one, all.q, on every host. An unknown or repeated key, a name that is not
+one, all.q, on every member. An unknown or repeated key, a name that is not
 defined and a preemption cycle are refused.
 
 A _TIME_ is such as 90s, 45m, 2h, 7d or 1:30:00, and a _SIZE_ such as 16G.
@@ -44,6 +44,11 @@ excludes. A list of one needs no brackets.
 
 *load_interval*: _TIME_
 	How often hosts measure their load and ask their sensors; 15s by default.
+
+*storage*: {*quota*: _SIZE_, *keep*: _TIME_, *max_result*: _SIZE_, *host_cache*: _SIZE_}
+	For staged files: each user's inputs, and unfetched results (100G each); how
+	long fetched results and unneeded inputs stay (7d); what one task may send
+	back (10G); and each host's cache (10G).
 
 These four may also be given in a queue.
 
@@ -83,11 +88,40 @@ Each is open while any of its parts is. One with no times is closed until
 	several groups.
 
 *weight*: _NUMBER_, *speed*: _NUMBER_
-	For the placements round-robin and fastest. By default a host's slots,
+	For the placements round-robin, fastest and forecast. By default a host's slots,
 	and its measured score.
 
 *sensors*: [_NAME_, ...]
 	More load sensors, for these hosts.
+
+*applications*: _NAMES_
+	Its hosts run only certified versions of these, and no scripts.
+
+*donor*: {...}
+	The group is for donors, and no member is in it. A donor follows the first
+	such group that it is in.
+
+## donor
+
+*on_owner*: suspend | requeue | checkpoint | nice
+	What becomes of tasks when the owner comes.
+
+*idle_after*: _TIME_, *evict_after*: _TIME_, *max_snooze*: _TIME_
+	From the owner's last sign until work resumes (5m); from freezing a task
+	until it is evicted (10m); the longest snooze (8h).
+
+*max_load*: _NUMBER_
+	The cores that other programs may keep busy before it is in use (0.5).
+
+*ignore*: [input | terminals | logins | load | memory | battery, ...]
+	Sensors not to heed.
+
+*max_memory*: _SIZE_ | _PERCENT_%, *max_disk*: _SIZE_, *max_bandwidth*: _SIZE_/s | none
+	For all its tasks together; 25%, 10G and none by default. Bandwidth is in
+	bytes.
+
+*during*: {_WINDOW_: {_caps_}, ...}
+	Other values of those three while a window is open. The first counts.
 
 # resources
 
@@ -135,7 +169,7 @@ in the amounts that each host reports.
 In each list of choices, the first is the default.
 
 *groups*: [_GROUP_, ...]
-	Its own hosts; by default, all.
+	Its own hosts; by default, all members.
 
 *borrow*: [_GROUP_, ...]
 	Hosts that it uses while their own queues have no use for them.
@@ -155,8 +189,11 @@ In each list of choices, the first is the default.
 *quantum*: _TIME_
 	With time-slice: how long a task runs before it gives another a turn.
 
-*place*: pack | spread | round-robin | fastest | hash | _PLUGIN_
+*place*: pack | spread | round-robin | fastest | hash | forecast | _PLUGIN_
 	Which host gets it.
+
+*copies*: true | false
+	Whether the stragglers of an array on donors are copied to idle ones.
 
 *window*: _WINDOW_
 	Tasks start only while this is open.
@@ -174,7 +211,7 @@ In each list of choices, the first is the default.
 	What happens to its own tasks then, or when a borrowed host is wanted back.
 
 *rerunnable*: false | true
-	The default of its jobs' *-r*. A job that may not be rerun is suspended in
+	The default of its jobs' *-r*, except on donors, where that is y. A job that may not be rerun is suspended in
 	place of requeue or checkpoint.
 
 *checkpoint*: {*signal*: _SIGNAL_, *grace*: _TIME_}

@@ -10,11 +10,12 @@ nightjar - run a cluster, and follow its jobs
 
 # THE CLUSTER
 
-*nightjar up* [*--policy* _FILE_] [*--database* _URL_] [*--listen* _ADDRESS:PORT_] [_HOST OPTION_...]
+*nightjar up* [*--policy* _FILE_] [*--database* _URL_] [*--listen* _ADDRESS:PORT_] [*--store* _FOLDER_] [_HOST OPTION_...]
 	Starts whatever is not running on this host, and returns when jobs can run.
 	Options are remembered. Without *--database* it runs a private PostgreSQL;
 	if another scheduler leads on that database, this one stands by. Without
-	*--listen* no other machine can join. On a member it starts only execd.
+	*--listen* no other machine can join. *--store* keeps staged files there. On
+	a member or a donor it starts only execd.
 
 *nightjar down* [*--kill*]
 	Stops this host's daemons and keeps the queue. With tasks running here it
@@ -37,15 +38,18 @@ nightjar - run a cluster, and follow its jobs
 _HOSTS_ is a name, a pattern or a group. _TIME_ is now, a span from now such as
 2h, or a date such as 2027-03-01T18:30, which is local unless it has an offset.
 
-*nightjar invite* [*--uses* _N_] [*--expires* _TIME_] [*--group* _GROUP_]... | *--revoke* _TOKEN_|all
-	Prints a token, by default for one host and 24 hours. For administrators.
+*nightjar invite* [*--donor*] [*--uses* _N_] [*--expires* _TIME_] [*--group* _GROUP_]... | *--revoke* _TOKEN_|all
+	Prints a token, by default for one host and 24 hours. With *--donor* it is for
+	desktops, which work only when idle, and in a sandbox. For administrators.
 
 *nightjar join* _TOKEN_ [_HOST OPTION_...]
-	Makes this machine a member, and returns when it is connected. - reads the
+	Makes this machine a member or a donor, and returns when it is connected. - reads the
 	token from standard input.
 
-*nightjar host list* [_HOSTS_...], *nightjar host history* [_HOSTS_]
-	Show the hosts, and their latest thousand events.
+*nightjar host list* [_HOSTS_...], *nightjar host history* [*--day* _DAY_] [_HOSTS_]
+	Show the hosts, and their latest thousand events. For one _DAY_, a date or a
+	weekday, the history has the jobs that ran too, as it does for donors' last
+	week.
 
 *nightjar host drain* [*--reason* _TEXT_] _HOSTS_..., *nightjar host resume* _HOSTS_...
 	Stop starting tasks there, and start again. Resuming also restores a host
@@ -77,7 +81,35 @@ _HOSTS_ is a name, a pattern or a group. _TIME_ is now, a span from now such as
 	with its comma. At first, those that the NVIDIA driver lists.
 
 *--cgroup* _FOLDER_
-	The cgroup v2 below which tasks get theirs; at first the daemon's own.
+	The cgroup v2 below which tasks get theirs; at first the daemon's own. On a
+	donor that runs systemd, give /sys/fs/cgroup, so that tasks yield to every
+	other program.
+
+# ON A DONOR
+
+These need no privilege.
+
+*nightjar donor*
+	Shows what runs here and for whom, what each sensor sees, and the terms.
+
+*nightjar snooze* _TIME_|off
+	Stops work here for that long, up to the policy's *max_snooze*.
+
+# APPLICATIONS
+
+*nightjar app add* _NAME_[@_VERSION_] [_FOLDER_] [_OPTION_...]
+	Registers a folder for *qsub --app*, or adds to a version. The options are
+	*--version*; *--program* _PATH_ within the folder, if not bin/_NAME_ or
+	_NAME_; *--arch*, if not this machine's; *--description* and *--link*, for
+	donors' owners; *--licence* _HOST_[=_FILE_],... for the only hosts that may
+	run it; and *--host-fault* _STATUS_,... for exits that blame the host.
+
+*nightjar app certify* [*--withdraw*] _NAME_[@_VERSION_], *nightjar app remove* _NAME_[@_VERSION_]
+	Let groups that list it run this version; remove one that no job needs.
+	These and *add* are for administrators.
+
+*nightjar app list*
+	Shows them.
 
 # POLICY
 
@@ -118,6 +150,9 @@ operator may override windows and expedite jobs.
 	or for a time such as 30d, under each policy. With *--json*, one policy
 	gives an object and several give an array.
 
+*nightjar simulate* [*--policy* _FILE_]... *--donors* _N_ [*--tasks* _N_] [*--arrays* _N_] [*--task-time* _TIME_] [*--seed* _N_]
+	Runs arrays, one after another, on made-up desktops whose owners come and go.
+
 # JOBS
 
 _JOB_ is an id, or the name of one of your jobs.
@@ -129,6 +164,16 @@ _JOB_ is an id, or the name of one of your jobs.
 *nightjar logs* [*-f*] _JOB_[._TASKS_]
 	Prints the job's output files, each to the stream that it came from. *-f*
 	goes on until the job ends.
+
+*nightjar fetch* [*--to* _FOLDER_ | *--discard*] [*-q*] _JOB_[._TASKS_]
+	Gets the streams and *--output* files of a staged job's finished tasks: the
+	new ones into the job's folder, or all of them into _FOLDER_. A different
+	file that is in the way becomes _NAME_.~1~. *--discard* gives them up unread.
+
+*nightjar try* [_QSUB OPTION_...] _SCRIPT_ [_ARGUMENT_...]
+	Runs the job's first task here in a donor's sandbox, without its caps, and
+	keeps nothing. It names missing libraries and outputs, for which the exit
+	status is 1, and gives the ratio of computing to transfer.
 
 *nightjar why* _JOB_[._TASKS_]
 	Says why the job waits, what would change that and when it may start; or

@@ -127,6 +127,28 @@ Warnings are printed only to a terminal. *qstat -j* always shows them.
 	Whether a task may be run again after it is preempted, or lost with its
 	host. The default is the queue's.
 
+## Files that travel
+
+With any of these, and on any donor, each task runs in a folder of its own. Its
+streams and outputs wait with the scheduler for *nightjar fetch*, which *-sync y*
+runs.
+
+*--input* _FILE_[=_NAME_]
+	Take this file or folder along, read-only. With $TASK_ID, each task gets its
+	own.
+
+*--output* _GLOB_
+	Bring these back. Quote it.
+
+*--app* _NAME_[@_VERSION_]
+	Bring a registered application along. *-b y* _NAME_ runs it with no shell.
+
+*--replicas* _COUNT_
+	Accept a result only when most of this many hosts, up to 15, agree on it.
+
+*--checkpoint-every* _TIME_
+	Save $NIGHTJAR_CHECKPOINT_DIR off the host this often.
+
 ## Notices
 
 *-m* b|e|a|s|n, *-M* _ADDRESS_,...

@@ -15,3 +15,4 @@ find_library(libarchive libarchive.a REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 nightjar_library(nightjar_bundles SOURCES bundle.cpp transfer.cpp
   USES nightjar_wire ${libarchive} PkgConfig::zstd OpenSSL::Crypto Threads::Threads)
+target_link_options(nightjar_bundles INTERFACE -Wl,--gc-sections)  # Or those formats would still be wanted.

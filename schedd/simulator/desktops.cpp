@@ -48,6 +48,7 @@ class Office {
                                       now_ < first_submission ? first_submission : never}));
       while (wakes_.begin()->first <= now_) attend(wakes_.begin()->second);
     }
+    carry_out(engine_.take_effects(now_));
     for (Desktop& desktop : desktops_) account(desktop);
     result_.makespan_s = seconds(now_ - first_submission);
     result_.speed_up = accepted_seconds_ / result_.makespan_s;

@@ -61,7 +61,8 @@ def test_output_is_opened_with_the_users_own_rights(nj, users):
 def test_the_database_and_scheduler_are_unprivileged_and_out_of_reach(nj, users):
     assert [psutil.Process(nj.pid(part)).username() for part in ("postgres", "schedd")] == ["nightjar"] * 2
     assert "denied" in nj.fails(f"psql -h {nj.dir}/postgres -U nightjar postgres", user=users[0])
-    assert nj.run(f"find {nj.dir} -writable ! -type s -prune -print", user="nightjar").stdout == f"{nj.dir}/postgres\n"
+    writable = nj.run(f"find {nj.dir} -writable ! -type s -prune -print", user="nightjar").stdout
+    assert sorted(writable.split()) == [f"{nj.dir}/postgres", f"{nj.dir}/store"]
 
 
 def test_a_folder_that_the_service_account_cannot_reach_is_refused(new_cluster, users):

@@ -273,5 +273,39 @@ TEST(Advice, IsGivenOnlyWhereTheRequestIsFarFromTheUse) {
               ElementsAre(HasSubstr("h_rt=0:02:00")));
 }
 
+TEST_F(Hosts, NeverRetryALostTaskThatNothingHasStopped) {
+  const JobId job = submit("-r n --retries 1 -l h=b|c -soft -l h=b");
+  disconnect("b");
+  manage(ManageHosts::REMOVE, "b");
+  pass_time(1h);
+  EXPECT_EQ(results.at(job).failed(), 1);
+}
+
+TEST_F(Hosts, FreezeEveryPartOfATaskThatSpansThem) {
+  EXPECT_TRUE(on_hosts.at(running(submit("-r n -pe mpi 6")).at(0)).leased());
+}
+
+TEST_F(Hosts, AreProbedByThePresentPolicy) {
+  apply("prolog: missing");
+  finish(running(submit("-l h=b")).at(0), make_outcome(HOST_FAULT, "no such prolog", now));
+  pass_time(1s);
+  EXPECT_EQ(probe.value().prolog(), "missing");
+  apply("");
+  AttemptReport failure;
+  *failure.mutable_id() = probe->id();
+  *failure.mutable_outcome() = make_outcome(HOST_FAULT, "no such prolog", now);
+  engine->host_reported(host("b"), failure, now);
+  pass_time(1min);
+  EXPECT_EQ(probe->prolog(), "");
+}
+
+TEST_F(Hosts, DoNotPauseAnArrayForTheSakeOfOneThatIsDrained) {
+  const JobId job = submit("-t 1-60 -r n");
+  while (engine->state().jobs.at(job).succeeded < 12) finish(job);
+  manage(ManageHosts::DRAIN, "b|c");
+  while (!running(job).empty()) finish(job, on_hosts.at(running(job).at(0)).shares(0).host() == "a" ? 1 : 0);
+  EXPECT_TRUE(results.contains(job));
+}
+
 }  // namespace
 }  // namespace nightjar
