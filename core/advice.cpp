@@ -28,7 +28,9 @@ void advise_on_memory(const Demand& demand, const PeakUse& peak, std::vector<std
   // Address space says little about resident memory, so a limit on it is never lowered on that evidence.
   const char* const name = demand.resident_limit > 0 ? "h_rss" : "mem_free";
   const Bytes enough = used + used / 4;
-  if (peak.over_memory()) {
+  if (peak.over_memory() && demand.resident_limit == 0) {
+    advice.push_back(formatted("-l mem_free={} or more, since it passed a donor's cap", memory_word(enough)));
+  } else if (peak.over_memory()) {
     advice.push_back(formatted("-l h_rss={}, since it was killed at its limit",
                                memory_word(for_slots(demand.resident_limit, 2) - 1)));
   } else if (used > demand.memory && (demand.memory > 0 || used > 1024 * mebibyte)) {

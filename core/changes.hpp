@@ -56,9 +56,9 @@ struct Changes {
   std::map<std::string, std::optional<Maintenance>> maintenance;
   std::optional<Authority> authority;
   std::map<std::string, std::optional<Application>> applications;  // By NAME@VERSION.
-  std::map<TaskKey, StoredResult> stored_results;
+  std::vector<StoredResult> stored_results;
   std::map<AttemptKey, Time> fetched;
-  std::vector<JobId> dropped_results;
+  std::vector<AttemptKey> dropped_results;
   std::vector<PolicyVersion> policies;
   std::map<std::string, WindowState> windows;
   std::vector<UsageRecord> usage;

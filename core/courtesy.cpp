@@ -23,7 +23,7 @@ std::string sense_name(Sense sense) {
 bool Courtesy::heeds(Sense sense) const {
   if (!terms_) return true;
   return std::ranges::count(terms_->ignored(), sense) == 0 &&
-         !(shows_a_person(sense) && terms_->on_owner() == DonorTerms::NICE);
+         (!shows_a_person(sense) || terms_->on_owner() != DonorTerms::NICE);
 }
 
 void Courtesy::notice(Sense sense, std::string what, Duration now) {
@@ -86,7 +86,8 @@ Courtesy::Verdict Courtesy::opening(Duration since, Duration now) {
   const Duration step = Duration{terms_->idle_after_us()} / (2 * std::max(1U, slots_));
   if (step == Duration{} || now >= since + step * (std::int64_t{slots_} - 1)) return {slots_};
   const auto steps = (now - since) / step + 1;
-  return {static_cast<std::uint32_t>(steps), false, "", since + step * steps};
+  return {static_cast<std::uint32_t>(steps), false, "it is coming back slowly after its owner left",
+          since + step * steps};
 }
 
 }  // namespace nightjar

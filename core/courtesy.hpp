@@ -19,7 +19,7 @@ class Courtesy {
   struct Verdict {
     std::uint32_t slots = 0;  // How many tasks may run. The rest are frozen.
     bool evicts = false;
-    std::string reason;                      // Why there are no slots.
+    std::string reason;                      // Why there are not more.
     Duration lasts_until = Duration::max();  // Unless something happens.
   };
 

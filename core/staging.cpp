@@ -23,6 +23,15 @@ std::string tidied(std::string path) {
   return path;
 }
 
+bool is_packed_for(const Input& input, const TaskRange& range) {
+  const auto has = [&](TaskNumber task) {
+    return input.step() > 0 && task >= input.first_task() && (task - input.first_task()) % input.step() == 0 &&
+           (task - input.first_task()) / input.step() < input.tasks();
+  };
+  const TaskNumber last = range.last() - (range.last() - range.first()) % std::max(1U, range.step());
+  return has(range.first()) && (last == range.first() || (has(last) && range.step() % input.step() == 0));
+}
+
 void check_inputs(const JobSpec& spec) {
   std::set<std::string> names;
   for (const Input& input : spec.inputs()) {
@@ -34,6 +43,8 @@ void check_inputs(const JobSpec& spec) {
       throw InputError(formatted("--input: two would be called {}; rename one with FILE=NAME", cited(input.name())),
                        "--input");
     }
+    if (input.per_task() && input.has_bundle() && !is_packed_for(input, spec.array()))
+      throw InputError(formatted("--input: {} was not uploaded for these tasks", cited(input.name())), "--input");
     if (input.per_task() && (!spec.has_array() || ArrayShape(spec).size() > limits::bundle_entries)) {
       throw InputError(formatted("--input: $TASK_ID needs an array (-t) of at most {} tasks", limits::bundle_entries),
                        "--input");
@@ -100,6 +111,11 @@ Input parse_input(const std::string& text, const std::string& directory) {
 
 std::string parse_output(std::string text) {
   text = tidied(std::move(text));
+  const auto brace = text.find('{', text.find("${") == std::string::npos ? 0 : text.rfind("${") + 2);
+  if (text.find("**") != std::string::npos || text.find(',', brace) != std::string::npos)
+    throw InputError(
+        formatted("{} has ** or braces, which a glob does not; name the folder, or give --output twice", cited(text)));
+  if (text == ".") return "*";
   if (!is_inner_path(text))
     throw InputError(
         formatted("{} is not within the task's folder; give a name or a glob such as '*.dat'", cited(text)));

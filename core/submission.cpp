@@ -105,6 +105,11 @@ Draft draft_job(std::span<const std::string> words, const SubmitContext& context
   for (std::size_t i = 1; i < operands.size(); ++i) spec.add_arguments(operands[i]);
   if (spec.name().empty()) spec.set_name(default_name(command, spec.binary()));
   spec.set_submit_directory(context.directory);
+  const auto holds_stdin = [&](const Input& input) {
+    return (spec.stdin_path() + '/').starts_with(input.name() + '/');
+  };
+  if (is_staged(spec) && is_inner_path(spec.stdin_path()) && std::ranges::none_of(spec.inputs(), holds_stdin))
+    *spec.add_inputs() = parse_input(spec.stdin_path() + '=' + spec.stdin_path(), context.directory);
   if (is_staged(spec) && spec.directory().empty()) spec.set_directory(context.directory);  // For its results.
   spec.set_umask(context.umask);
   return draft;

@@ -313,7 +313,7 @@ constexpr auto table = std::to_array<SubmitOption>({
     {"--checkpoint-every", "TIME", "save its checkpoint folder off the host this often", set_checkpoint_interval},
     {"--dir", "FOLDER", "", set_cluster},
     {"--help", "", "", [](Use use) { use.draft.help = true; }},
-    {"--input", "FILE[=NAME]", "take this file or folder along, into a folder of the task's own", add_input},
+    {"--input", "FILE[=NAME]", "take this file or folder along; read-only, unless an --output matches it", add_input},
     {"--json", "", "", [](Use use) { use.draft.json = true; }},
     {"--output", "GLOB", "bring these files back, for `nightjar fetch`",
      [](Use use) { use.spec.add_outputs(parse_output(filled(use))); }},

@@ -184,20 +184,18 @@ void add_hosts_and_receipts(Builder& builder, const Changes& changes) {
 }
 
 void add_staging(Builder& builder, const Changes& changes) {
-  const auto add_result = [](RowArray& rows, const auto& entry) {
-    const StoredResult& result = entry.second;
+  const auto add_result = [](RowArray& rows, const StoredResult& result) {
     rows.add(result.job(), result.task(), result.attempt(), result.owner(), stored_bytes(result.results()),
-             std::optional<int>(), Binary{result.results().SerializeAsString()});
+             std::optional<int>(), Binary{result.SerializeAsString()});
   };
   const auto add_fetch = [](RowArray& rows, const auto& entry) {
     rows.add(entry.first.job, entry.first.task, entry.first.number, 0, 0, micros(entry.second), Binary{});
   };
   builder.named("applications", changes.applications);
-  builder.insert("results", rows_of(changes.stored_results, add_result),
-                 "ON CONFLICT (job, task) DO UPDATE SET (attempt, bytes, fetched_us, record) ="
-                 " (excluded.attempt, excluded.bytes, NULL, excluded.record)");
-  builder.remove("results", rows_of(changes.dropped_results, [](RowArray& rows, JobId job) { rows.add(job, 0, 0); }),
-                 "t.job = k.job");
+  const auto add_key = [](RowArray& rows, const AttemptKey& key) { rows.add(key.job, key.task, key.number); };
+  builder.insert("results", rows_of(changes.stored_results, add_result), "ON CONFLICT DO NOTHING");
+  builder.remove("results", rows_of(changes.dropped_results, add_key),
+                 "(t.job, t.task, t.attempt) = (k.job, k.task, k.attempt)");
   if (changes.fetched.empty()) return;
   builder.step(formatted("UPDATE results t SET fetched_us = k.fetched_us FROM unnest({}::results[]) k"
                          " WHERE (t.job, t.task, t.attempt) = (k.job, k.task, k.attempt)",

@@ -238,28 +238,23 @@ std::vector<HostEvent> History::host_work(const std::vector<std::string>& hosts,
   return events;
 }
 
-std::vector<StoredResult> History::stored_results(JobId job, TaskNumber after, TaskNumber last, bool fetched_too) {
-  constexpr std::size_t most = 500;
+std::vector<StoredResult> History::stored_results(AttemptKey after, TaskNumber last, bool fetched_too) {
   std::vector<StoredResult> results;
-  for (const auto& row : session_->run(
-           "SELECT task, attempt, uid, fetched_us IS NOT NULL, record FROM results WHERE job = $1 AND task > $2::bigint"
-           " AND task <= $3::bigint AND (fetched_us IS NULL OR $4) ORDER BY task LIMIT $5",
-           {std::to_string(raw(job)), std::to_string(after), std::to_string(last), fetched_too ? "true" : "false",
-            std::to_string(most)})) {
-    StoredResult& result = results.emplace_back();
-    result.set_job(raw(job));
-    result.set_task(row[0].as<TaskNumber>());
-    result.set_attempt(row[1].as<std::uint32_t>());
-    result.set_owner(row[2].as<std::uint32_t>());
-    result.set_fetched(row[3].as<bool>());
-    *result.mutable_results() = message_of<Results>(row[4]);
+  for (const auto& row :
+       session_->run("SELECT record FROM results WHERE job = $1 AND (job, task, attempt) > ($1, $2::bigint, $3::bigint)"
+                     " AND task <= $4::bigint AND (fetched_us IS NULL OR $5) ORDER BY job, task, attempt LIMIT 500",
+                     {std::to_string(raw(after.job)), std::to_string(after.task), std::to_string(after.number),
+                      std::to_string(last), fetched_too ? "true" : "false"})) {
+    results.push_back(message_of<StoredResult>(row[0]));
   }
   return results;
 }
 
-std::optional<StoredResult> History::stored_result(TaskKey task) {
-  auto results = stored_results(task.job, task.task - 1, task.task, true);
-  return results.empty() ? std::nullopt : std::optional(std::move(results.front()));
+std::optional<UserId> History::owner_of_result(AttemptKey attempt) {
+  const auto rows =
+      session_->run("SELECT uid FROM results WHERE (job, task, attempt) = ($1, $2::bigint, $3::bigint)",
+                    {std::to_string(raw(attempt.job)), std::to_string(attempt.task), std::to_string(attempt.number)});
+  return rows.empty() ? std::nullopt : std::optional(UserId{rows[0][0].as<std::uint32_t>()});
 }
 
 Bytes History::unfetched_bytes(JobId job, const std::vector<AttemptKey>& attempts) {
@@ -273,12 +268,18 @@ Bytes History::unfetched_bytes(JobId job, const std::vector<AttemptKey>& attempt
       .as<Bytes>();
 }
 
-std::vector<JobId> History::with_expired_results(Time fetched_before, Bytes quota) {
-  return ids_of(session_->run(
-      "SELECT job FROM (SELECT job, bool_and(fetched_us IS NOT NULL) AS fetched, max(fetched_us) AS fetched_us,"
-      " sum(sum(bytes)) OVER (PARTITION BY uid ORDER BY job DESC) AS with_newer FROM results GROUP BY uid, job) r"
-      " JOIN job_results USING (job) WHERE fetched AND (fetched_us < $1 OR with_newer > $2) LIMIT 10000",
-      {std::to_string(micros(fetched_before)), std::to_string(quota)}));
+std::vector<AttemptKey> History::expired_results(Time fetched_before, Bytes quota, std::size_t most) {
+  std::vector<AttemptKey> keys;
+  for (const auto& row :
+       session_->run("SELECT job, task, attempt FROM results WHERE fetched_us < $1 UNION SELECT job, task, attempt FROM"
+                     " (SELECT job, task, attempt, fetched_us, sum(bytes) OVER (PARTITION BY uid ORDER BY fetched_us "
+                     "DESC NULLS FIRST) AS held"
+                     " FROM results WHERE uid IN (SELECT uid FROM results GROUP BY uid HAVING sum(bytes) > $2)) r"
+                     " WHERE fetched_us IS NOT NULL AND held > $2 LIMIT $3",
+                     {std::to_string(micros(fetched_before)), std::to_string(quota), std::to_string(most)})) {
+    keys.push_back({JobId{row[0].as<std::uint64_t>()}, row[1].as<TaskNumber>(), row[2].as<std::uint32_t>()});
+  }
+  return keys;
 }
 
 std::vector<JobId> History::finished_without_results(const std::vector<JobId>& among) {

@@ -47,13 +47,12 @@ class History {
   // One for each job that had attempts on each host in that time.
   [[nodiscard]] std::vector<HostEvent> host_work(const std::vector<std::string>& hosts, Time from, Time until);
 
-  // A page of them, in order of task.
-  [[nodiscard]] std::vector<StoredResult> stored_results(JobId job, TaskNumber after, TaskNumber last,
-                                                         bool fetched_too);
-  [[nodiscard]] std::optional<StoredResult> stored_result(TaskKey task);
+  // A page of that job's, in order.
+  [[nodiscard]] std::vector<StoredResult> stored_results(AttemptKey after, TaskNumber last, bool fetched_too);
+  [[nodiscard]] std::optional<UserId> owner_of_result(AttemptKey attempt);
   [[nodiscard]] Bytes unfetched_bytes(JobId job, const std::vector<AttemptKey>& attempts);
-  // Finished jobs whose results have all been fetched: before that time, or at any if their owner is over the quota.
-  [[nodiscard]] std::vector<JobId> with_expired_results(Time fetched_before, Bytes quota);
+  // Those that were fetched before that time, or at any time if their owner's newer ones fill the quota.
+  [[nodiscard]] std::vector<AttemptKey> expired_results(Time fetched_before, Bytes quota, std::size_t most);
   [[nodiscard]] std::vector<JobId> finished_without_results(const std::vector<JobId>& among);
 
   struct Page {

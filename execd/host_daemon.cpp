@@ -132,6 +132,7 @@ void HostDaemon::heed(const wire::Rejection& rejection) {
   instruction.mutable_steer()->mutable_stop()->set_ending(SHUT_DOWN);
   instruction.mutable_steer()->mutable_stop()->set_cause("killed because its host was removed");
   pool_.agent().tell_all(instruction);
+  stager_.wipe();
   throw std::runtime_error(rejection.message() + "; `nightjar join` with a new token brings it back");
 }
 

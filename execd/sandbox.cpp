@@ -1,8 +1,6 @@
 #include "execd/sandbox.hpp"
 
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -27,15 +25,6 @@ std::string descriptor_with(std::string_view content) {
   return std::to_string(file);
 }
 
-// A new session would get a full share of the processors, so setsid succeeds but does nothing.
-std::string filter_of_calls() {
-  const std::array<sock_filter, 4> program{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                                            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setsid, 0, 1),
-                                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
-                                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
-  return {reinterpret_cast<const char*>(program.data()), sizeof program};
-}
-
 }  // namespace
 
 Words confinement() {
@@ -45,7 +34,7 @@ Words confinement() {
               "--die-with-parent",
               "--clearenv",
               "--hostname",
-              "donor",
+              "localhost",
               "--proc",
               "/proc",
               "--dev",
@@ -68,10 +57,10 @@ void exec_in_sandbox(const shepherd::Launch& launch, const Confined& task) {
   constexpr std::size_t most_words = 8000;  // bubblewrap takes 9,000.
   const shepherd::Sandbox& sandbox = launch.sandbox();
   Words options = confinement();
-  options.insert(options.end(), {"--bind", sandbox.folder() + "/files", inside::work, "--chdir", inside::work, "--bind",
-                                 task.scratch, inside::scratch, "--bind", task.scratch, "/dev/shm", "--bind-try",
-                                 sandbox.folder() + "/checkpoint", inside::checkpoint, "--json-status-fd",
-                                 std::to_string(task.status_pipe), "--seccomp", descriptor_with(filter_of_calls())});
+  options.insert(options.end(),
+                 {"--bind", sandbox.folder() + "/files", inside::work, "--chdir", inside::work, "--bind", task.scratch,
+                  inside::scratch, "--bind", task.scratch, "/dev/shm", "--bind-try", sandbox.folder() + "/checkpoint",
+                  inside::checkpoint, "--json-status-fd", std::to_string(task.status_pipe)});
   if (!launch.binary())
     options.insert(options.end(), {"--ro-bind", task.spool + "/script", formatted("{}/script", inside::spool)});
   if (!launch.host_file().empty())
@@ -118,6 +107,12 @@ void put_session_last() {
   // Without root, the whole machine gets ten of these a second.
   for (int tries = 0; group && write(group.get(), "19", 2) < 0 && errno == EAGAIN && tries < most_tries; ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
+void put_session_last(pid_t member) {
+  const std::string path = formatted("/proc/{}/autogroup", member);
+  if (read_file(path).value_or("").find("nice 19") != std::string::npos) return;
+  if (const Fd group(open(path.c_str(), O_WRONLY | O_CLOEXEC)); group) std::ignore = write(group.get(), "19", 2);
 }
 
 }  // namespace nightjar

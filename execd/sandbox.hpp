@@ -38,5 +38,7 @@ struct Confined {
 void take_idle_priority();
 // The kernel shares the processors evenly among sessions, whatever the priorities within them, unless told otherwise.
 void put_session_last();
+// For a session that a task has begun since. It tries only once.
+void put_session_last(pid_t member);
 
 }  // namespace nightjar

@@ -134,8 +134,8 @@ streams and outputs wait with the scheduler for *nightjar fetch*, which *-sync y
 runs.
 
 *--input* _FILE_[=_NAME_]
-	Take this file or folder along, read-only. With $TASK_ID, each task gets its
-	own.
+	Take this file or folder along; read-only, unless an *--output* matches it.
+	With $TASK_ID, each task gets its own.
 
 *--output* _GLOB_
 	Bring these back. Quote it.

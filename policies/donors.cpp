@@ -1,5 +1,7 @@
 #include "policies/donors.hpp"
 
+#include <cmath>
+
 #include "core/courtesy.hpp"
 #include "core/text.hpp"
 #include "policies/yaml_field.hpp"
@@ -23,7 +25,8 @@ Portion portion(In field) {
   const std::string text = field.text();
   if (!text.ends_with('%')) return {.bytes = size_from(field, text, 1 << 20)};
   const auto percent = parse_number<double>(trim(std::string_view(text).substr(0, text.size() - 1)));
-  if (!percent || !(*percent > 0 && *percent <= 100)) field.fail(cited(text) + " is not a share such as 25%");
+  if (!percent || std::isnan(*percent) || *percent <= 0 || *percent > 100)
+    field.fail(cited(text) + " is not a share such as 25%");
   return {.fraction = *percent / 100};
 }
 

@@ -52,6 +52,7 @@ void make_safe(AttemptReport& report) {
   if (!Ending_IsValid(outcome.ending())) outcome.set_ending(LOST);
   if (outcome.cause().size() > limits::cause_bytes) outcome.mutable_cause()->resize(limits::cause_bytes);
   outcome.clear_deleted_by();
+  if (!is_in_range(outcome.outgrown_cap_bytes())) outcome.clear_outgrown_cap_bytes();
   if (outcome.has_results() && !make_safe(*outcome.mutable_results())) {
     outcome.clear_results();
     outcome.set_ending(LOST);

@@ -73,7 +73,8 @@ void Transfers::serve_host(const std::shared_ptr<Client>& client, FileRequest re
     throw InputError("its task has no such file");
   const Input& input = record.spec().inputs(static_cast<int>(request.input()));
   read(client, store_.input_path(job.owner, input.bundle().hash()),
-       {job.shape.position_of(key.task), input.per_task() ? job.shape.size() : 0}, std::move(request));
+       {(key.task - input.first_task()) / std::max(1U, input.step()), input.per_task() ? input.tasks() : 0},
+       std::move(request));
 }
 
 void Transfers::serve_user(const std::shared_ptr<Client>& client, FileRequest request) {
@@ -100,9 +101,8 @@ void Transfers::serve_user(const std::shared_ptr<Client>& client, FileRequest re
   if (!is_result(request.part())) throw InputError("only results can be read back");
   archive_.query(client, [this, caller, request](History& history) -> Archive::Sequel {
     const AttemptKey key = key_of(request.attempt());
-    const auto result = history.stored_result({key.job, key.task});
-    if (!result || result->attempt() != key.number || !caller.may_act_for(UserId{result->owner()}))
-      throw InputError("you have no such result");
+    const auto owner = key.job <= JobId{INT64_MAX} ? history.owner_of_result(key) : std::nullopt;
+    if (!owner || !caller.may_act_for(*owner)) throw InputError("you have no such result");
     return
         [this, key, request](const auto& asker) { read(asker, store_.result_path(key, request.part()), {}, request); };
   });
@@ -113,8 +113,8 @@ void Transfers::list_results(const std::shared_ptr<Client>& client, const wire::
     const JobId job{request.job()};
     std::ignore = owner_if_permitted(history, caller, job);
     wire::Reply reply;
-    for (StoredResult& result :
-         history.stored_results(job, request.after_task(), request.last_task(), request.fetched_too()))
+    for (StoredResult& result : history.stored_results({job, request.after().task(), request.after().number()},
+                                                       request.last_task(), request.fetched_too()))
       *reply.mutable_results()->add_results() = std::move(result);
     return sending(std::move(reply));
   });
@@ -176,14 +176,21 @@ void Transfers::on_leading() {
 }
 
 void Transfers::on_committed(const Effects& effects) {
-  const auto remove = [this](const std::string& path) { lane(path).post([path] { unlink(path.c_str()); }); };
-  for (const AttemptKey& key : effects.unwanted_results) {
-    for (const auto part : {FileRequest::OUTPUT, FileRequest::ERRORS, FileRequest::FILES})
-      remove(store_.result_path(key, part));
+  std::vector<std::string> paths;
+  for (const auto* keys : {&effects.unwanted_streams, &effects.changes.dropped_results}) {
+    for (const AttemptKey& key : *keys)
+      paths.insert(paths.end(),
+                   {store_.result_path(key, FileRequest::OUTPUT), store_.result_path(key, FileRequest::ERRORS)});
+  }
+  for (const auto* keys : {&effects.unwanted_files, &effects.changes.dropped_results}) {
+    for (const AttemptKey& key : *keys) paths.push_back(store_.result_path(key, FileRequest::FILES));
   }
   for (const TaskKey& task : effects.unwanted_checkpoints)
-    remove(store_.result_path({task.job, task.task}, FileRequest::CHECKPOINT));
-  for (const JobId job : effects.changes.dropped_results) lane("").post([this, job] { store_.drop_folder(job); });
+    paths.push_back(store_.result_path({task.job, task.task}, FileRequest::CHECKPOINT));
+  if (paths.empty()) return;
+  lane("").post([unwanted = std::move(paths)] {
+    for (const std::string& path : unwanted) unlink(path.c_str());
+  });
 }
 
 void Transfers::sweep_within(Duration delay) {
@@ -214,8 +221,10 @@ void Transfers::sweep() {
     archive_.chore([this, rules, kept](History& history) -> std::function<void()> {
       store_.drop_old_inputs(kept, rules.keep, rules.quota);
       for (const JobId job : history.finished_without_results(store_.jobs_with_folders())) store_.drop_folder(job);
-      return [this, jobs = history.with_expired_results(wall_clock() - rules.keep, rules.quota)] {
-        if (!leader_.outage()) leader_.engine().drop_results(jobs, wall_clock());
+      constexpr std::size_t most = 10'000;  // In one commit.
+      return [this, expired = history.expired_results(wall_clock() - rules.keep, rules.quota, most)] {
+        if (!leader_.outage()) leader_.engine().drop_results(expired);
+        if (expired.size() == most) sweep_within(1s);
       };
     });
   });

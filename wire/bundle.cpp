@@ -17,7 +17,6 @@ namespace nightjar {
 namespace {
 
 constexpr std::size_t chunk_bytes = 256U << 10U;
-constexpr Bytes cost_of_an_entry = 512;  // So that a limit also bounds empty files.
 
 // Carries an exception from a sink or source through the library.
 class Archive {
@@ -73,8 +72,9 @@ class Writer : public Archive {
     const mode_t type = entry.status.st_mode & S_IFMT;
     const std::unique_ptr<archive_entry, void (*)(archive_entry*)> header(archive_entry_new(), archive_entry_free);
     archive_entry_copy_pathname(header.get(), (entry.path.empty() ? "x" : "x/" + entry.path).c_str());
+    const mode_t open_to_all = type != S_IFREG || (entry.status.st_mode & S_IXUSR) != 0 ? 0755 : 0644;
     archive_entry_set_mode(header.get(),
-                           type | (type != S_IFREG || (entry.status.st_mode & S_IXUSR) != 0 ? 0755 : 0644));
+                           type | (open_to_all & ((entry.status.st_mode & (S_IRGRP | S_IROTH)) != 0 ? 0777 : 0700)));
     if (type == S_IFLNK) archive_entry_copy_symlink(header.get(), entry.link.c_str());
     if (type == S_IFREG) archive_entry_set_size(header.get(), entry.status.st_size);
     check(archive_write_header(get(), header.get()));
@@ -145,8 +145,10 @@ class Reader : public Archive {
 void write_entry(Reader& reader, archive_entry* entry, int parent, const std::string& path, const Unpacking& how) {
   const std::string leaf = leaf_of(path);
   const std::string what = "cannot write " + printable(path);
+  // The group's rights are left to the umask, since its name means nothing here.
+  const mode_t permitted = (archive_entry_perm(entry) & S_IROTH) != 0 ? 0777 : 0700;
   if (archive_entry_filetype(entry) == AE_IFDIR) {
-    checked(mkdirat(parent, leaf.c_str(), 0777), what);
+    checked(mkdirat(parent, leaf.c_str(), permitted), what);
     if (how.read_only) checked(fchmodat(parent, leaf.c_str(), 0755, 0), what);
     return;
   }
@@ -158,7 +160,7 @@ void write_entry(Reader& reader, archive_entry* entry, int parent, const std::st
   if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr)
     throw std::runtime_error(cited(leaf) + " is neither a file, a folder nor a link");
   const mode_t mode = (archive_entry_perm(entry) & S_IXUSR) != 0 ? 0777 : 0666;
-  const Fd file(checked(openat(parent, leaf.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), what));
+  const Fd file(checked(openat(parent, leaf.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & permitted), what));
   reader.copy_content([&](std::string_view bytes) { write_all(file.get(), bytes); });
   if (!how.read_only) return;
   constexpr std::array<timespec, 2> times{{{0, UTIME_OMIT}, {cached_file_time, 0}}};
@@ -174,12 +176,12 @@ Bytes pack(const std::string& root, const Packing& packing, const Sink& sink) {
   walk_tree(root, packing.links, [&](const TreeEntry& entry) {
     if (packing.wants && !entry.path.empty() && !packing.wants(entry)) return false;
     const mode_t mode = entry.status.st_mode;
-    if (!S_ISREG(mode) && !S_ISDIR(mode) && !(S_ISLNK(mode) && is_inner_link(entry.path, entry.link))) {
+    if (!S_ISREG(mode) && !S_ISDIR(mode) && !is_inner_link(entry.path, entry.link)) {
       if (entry.path.empty()) throw std::runtime_error(printable(root) + " is neither a file nor a folder");
       if (packing.on_left_out) packing.on_left_out(entry.path);
       return false;
     }
-    count(total, cost_of_an_entry + (S_ISREG(mode) ? entry.status.st_size : 0), packing.most_bytes);
+    count(total, cost_of(entry), packing.most_bytes);
     writer.add(entry);
     return true;
   });

@@ -1,7 +1,7 @@
 #pragma once
 
 // A bundle is a file or a folder as a tar archive, usually compressed with zstd, whose root is called "x". It keeps
-// names, contents, links and whether a file is executable, so equal trees give equal bytes.
+// names, contents, links and whether a file is executable or private, so equal trees give equal bytes.
 
 #include <functional>
 #include <string>
@@ -25,9 +25,16 @@ struct Packing {
   std::function<void(const std::string& path)> on_left_out;
 };
 
+inline constexpr Bytes cost_of_an_entry = 512;
+
 class TooLarge : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// What an entry counts for against a limit, which so bounds empty files too.
+[[nodiscard]] inline Bytes cost_of(const TreeEntry& entry) {
+  return cost_of_an_entry + (S_ISREG(entry.status.st_mode) ? entry.status.st_size : 0);
+}
 
 // Both return the size of the files, and throw std::runtime_error or whatever their sink or source does.
 Bytes pack(const std::string& root, const Packing& packing, const Sink& sink);

@@ -144,7 +144,7 @@ json::object host_object(const wire::HostStatus& host) {
           {"alarms", texts(host.alarms())},
           {"donor", host.facts().donor()},
           {"offered_slots", value_if(host.has_availability(), host.availability().slots())},
-          {"in_use", text_or_null(host.availability().reason())},
+          {"held_back", text_or_null(host.availability().reason())},
           {"fault", text_or_null(host.fault())}};
 }
 
@@ -326,7 +326,7 @@ std::string to_json(const wire::DonorStatus& donor) {
       {"group", text_or_null(donor.terms().group())},
       {"slots", donor.slots()},
       {"offered_slots", donor.availability().slots()},
-      {"in_use", text_or_null(donor.availability().reason())},
+      {"held_back", text_or_null(donor.availability().reason())},
       {"snoozed_until", time_or_null(donor.snoozed_until_us())},
       {"max_memory_bytes", donor.caps().memory_bytes()},
       {"max_disk_bytes", donor.caps().disk_bytes()},

@@ -11,18 +11,20 @@
 namespace nightjar {
 namespace {
 
+namespace fs = boost::filesystem;
+
 void read_part(Connection& connection, const StoredResult& result, wire::FileRequest::Part part, const Bundle& bundle,
                const std::function<void(const Source&)>& consume) {
   wire::FileRequest place;
   place.set_part(part);
-  *place.mutable_attempt() = id_of({JobId{result.job()}, result.task(), result.attempt()});
+  *place.mutable_attempt() = id_of(key_of(result));
   if (bundle.bytes() > 0) Download(store_behind(connection), place, &bundle).read(consume);
 }
 
 bool is_the_same(const TreeEntry& entry, const std::string& path, const struct stat& other) {
   if ((entry.status.st_mode & S_IFMT) != (other.st_mode & S_IFMT) || entry.status.st_size != other.st_size)
     return false;
-  if (S_ISLNK(other.st_mode)) return boost::filesystem::read_symlink(path).string() == entry.link;
+  if (S_ISLNK(other.st_mode)) return fs::read_symlink(path).string() == entry.link;
   const Fd fresh = entry.open();
   const Fd old = open_file(path, O_RDONLY);
   for (std::string piece = " "; !piece.empty();) {
@@ -56,7 +58,7 @@ void refuse_undeclared(const std::string& tree, const JobSpec& spec, TaskNumber 
 }
 
 Delivery merge(const std::string& tree, const std::string& folder) {
-  Delivery delivery;
+  Delivery delivery{.folders = {folder}};
   walk_tree(tree, Links::kept, [&](const TreeEntry& entry) {
     if (entry.path.empty()) return true;
     const std::string path = folder + '/' + entry.path;
@@ -64,10 +66,17 @@ Delivery merge(const std::string& tree, const std::string& folder) {
     delivery.files += is_folder ? 0 : 1;
     if (struct stat old{}; lstat(path.c_str(), &old) == 0) {
       if (is_folder ? S_ISDIR(old.st_mode) : is_the_same(entry, path, old)) return true;
+      // A link that leaves the folder is the user's own, since no result can have one.
+      if (is_folder && S_ISLNK(old.st_mode) && fs::is_directory(path) &&
+          !is_inner_link(entry.path, fs::read_symlink(path).string()))
+        return delivery.folders.push_back(path), true;
       delivery.backups.push_back(move_aside(path));
     }
-    checked(is_folder ? mkdir(path.c_str(), 0777) : renameat(entry.parent, entry.leaf.c_str(), AT_FDCWD, path.c_str()),
-            printable(path));
+    if ((is_folder ? mkdir(path.c_str(), entry.status.st_mode)
+                   : renameat(entry.parent, entry.leaf.c_str(), AT_FDCWD, path.c_str())) == 0)
+      return true;
+    if (errno != EXDEV) throw_errno(printable(path));
+    fs::copy(tree + '/' + entry.path, path, fs::copy_options::copy_symlinks);
     return true;
   });
   return delivery;
@@ -75,12 +84,11 @@ Delivery merge(const std::string& tree, const std::string& folder) {
 
 }  // namespace
 
-std::vector<StoredResult> list_results(Connection& connection, JobId job, TaskNumber after, TaskNumber last,
-                                       bool fetched_too) {
+std::vector<StoredResult> list_results(Connection& connection, AttemptKey after, TaskNumber last, bool fetched_too) {
   wire::Request request;
   wire::ListResults& query = *request.mutable_list_results();
-  query.set_job(raw(job));
-  query.set_after_task(after);
+  query.set_job(raw(after.job));
+  *query.mutable_after() = id_of(after);
   query.set_last_task(last);
   query.set_fetched_too(fetched_too);
   const wire::Reply reply = connection.ask(request);
@@ -98,7 +106,7 @@ Delivery deliver_files(Connection& connection, const JobSpec& spec, const Stored
                        const std::string& folder) {
   const Bundle& bundle = result.results().files();
   if (bundle.bytes() == 0) return {};
-  boost::filesystem::create_directories(folder);
+  fs::create_directories(folder);
   const TemporaryFolder unpacked(folder + "/.nightjar-fetch.");
   read_part(connection, result, wire::FileRequest::FILES, bundle, [&](const Source& source) {
     unpack(source, open_file(unpacked.path(), O_PATH).get(), {static_cast<Bytes>(bundle.unpacked_bytes())});

@@ -5,15 +5,19 @@
 
 namespace nightjar {
 
-// One page of a job's stored results, from the task after `after`.
-[[nodiscard]] std::vector<StoredResult> list_results(Connection& connection, JobId job, TaskNumber after,
-                                                     TaskNumber last, bool fetched_too);
+// One page of a job's stored results, from the one after that.
+[[nodiscard]] std::vector<StoredResult> list_results(Connection& connection, AttemptKey after, TaskNumber last,
+                                                     bool fetched_too);
+[[nodiscard]] inline AttemptKey key_of(const StoredResult& result) {
+  return {JobId{result.job()}, result.task(), result.attempt()};
+}
 
 void read_stream(Connection& connection, const StoredResult& result, Stream stream, const Sink& sink);
 
 struct Delivery {
   std::size_t files = 0;
   std::vector<std::string> backups;  // The new names of files that were in the way.
+  std::vector<std::string> folders;  // On each disk that was written to.
 };
 
 // Nothing appears until all of it has been verified, and only what the job's --output names. A different file of the

@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
     if (argc != 2 || !spec.ParseFromString(read_all(STDIN_FILENO)))
       throw std::runtime_error("only qsub starts this program");
     Connection connection(ClusterFolder(argv[1]), patience_for_files);
-    for (Input& input : *spec.mutable_inputs()) *input.mutable_bundle() = upload_input(connection, input, spec);
+    for (Input& input : *spec.mutable_inputs()) upload_input(connection, input, spec);
   } catch (const std::exception& error) {
     reply.mutable_failure()->set_message(std::string("--input: ") + error.what());
   }

@@ -51,13 +51,26 @@ Bundle upload_tree(Connection& connection, const std::string& path) {
   return upload_paths(connection, {path}, "one", [&](const Sink& sink) { return pack(path, for_inputs, sink); });
 }
 
-Bundle upload_input(Connection& connection, const Input& input, const JobSpec& spec) {
-  if (!input.per_task()) return upload_tree(connection, input.path());
+void rejoin_path(Input& input, const JobSpec& spec) {
+  const std::string whole = input.path() + '=' + input.name();
+  const TaskNumber first = ArrayShape(spec).number_at(0);
+  if (file_exists(for_task(input.path(), first)) || !file_exists(for_task(whole, first))) return;
+  input.set_path(whole);
+  input.set_name(leaf_of(whole));
+  input.set_per_task(goes_by_task(whole));
+}
+
+void upload_input(Connection& connection, Input& input, const JobSpec& spec) {
+  rejoin_path(input, spec);
+  if (!input.per_task()) return void(*input.mutable_bundle() = upload_tree(connection, input.path()));
   const ArrayShape shape(spec);
+  input.set_first_task(shape.number_at(0));
+  input.set_step(spec.array().step());
+  input.set_tasks(shape.size());
   std::vector<std::string> paths;
   for (Position position = 0; position < shape.size(); ++position)
     paths.push_back(for_task(input.path(), shape.number_at(position)));
-  return upload_paths(connection, paths, "each", [&](const Sink& sink) {
+  *input.mutable_bundle() = upload_paths(connection, paths, "each", [&](const Sink& sink) {
     std::string index;
     std::uint64_t offset = 0;
     Bytes total = 0;

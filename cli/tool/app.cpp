@@ -56,6 +56,7 @@ int run_app_add(const Invocation& invocation) {
   wire::Request request;
   Application& application = *request.mutable_manage_application()->mutable_application();
   set_label(application, operands[0]);
+  if (!application.version().empty() && invocation.has("version")) throw InputError("give the version only once");
   if (application.version().empty()) application.set_version(invocation.value("version").value_or("1"));
   application.set_description(invocation.value("description").value_or(""));
   application.set_link(invocation.value("link").value_or(""));

@@ -12,7 +12,11 @@ namespace {
 wire::DonorStatus ask(const Invocation& invocation, std::optional<Duration> snooze) {
   wire::Request request;
   snooze ? request.mutable_ask_donor()->set_snooze_us(snooze->count()) : void(request.mutable_ask_donor());
-  return Connection(invocation.folder_to_use(), std::chrono::seconds(3)).ask(request).donor();
+  try {
+    return Connection(invocation.folder_to_use(), std::chrono::seconds(2)).ask(request).donor();
+  } catch (const Unreachable&) {
+    throw std::runtime_error("Nightjar is not running on this machine, so no work runs here");
+  }
 }
 
 std::string bytes_text(std::uint64_t bytes) { return format_bytes(static_cast<Bytes>(bytes)); }
@@ -51,7 +55,8 @@ int run_donor(const Invocation& invocation) {
   }
   const Availability& offer = status.availability();
   if (offer.slots() > 0 || offer.reason().empty()) {
-    print("{} is lending {} of its {}.\n", status.host(), offer.slots(), counted(status.slots(), "slot"));
+    print("{} offers {} of its {}{}.\n", status.host(), offer.slots(), counted(status.slots(), "slot"),
+          offer.reason().empty() ? "" : ": " + offer.reason());
   } else {
     print("{} takes no work: {}.\n", status.host(), printable(offer.reason()));
   }
@@ -80,7 +85,8 @@ int run_donor(const Invocation& invocation) {
 int run_snooze(const Invocation& invocation) {
   const std::string& word = invocation.only_operand("time, such as 2h, or `off`");
   const auto span = lower_case(word) == "off" ? Duration{} : parse_duration(word);
-  if (!span || *span < Duration{}) throw InputError(cited(word) + " is neither a time such as 2h or 30m, nor `off`");
+  if (!span || *span < Duration{} || is_digits(word))
+    throw InputError(cited(word) + " is neither a time such as 2h or 30m, nor `off`");
   const wire::DonorStatus status = ask(invocation, span);
   const Duration most{status.terms().max_snooze_us()};
   if (invocation.has("json")) {

@@ -1,7 +1,9 @@
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <boost/filesystem.hpp>
+#include <csignal>
 
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
@@ -25,26 +27,35 @@ class Fetcher {
     if (const auto owner = find_account(job_.owner().uid())) home_ = owner->home;
   }
 
+  [[nodiscard]] std::string base(TaskNumber task) const {
+    return chosen_.value_or(working_directory({job_, task, "", home_}));
+  }
+
+  // It holds each task's own, if they have those.
   [[nodiscard]] std::string folder(TaskNumber task) const {
-    const JobSpec& spec = job_.spec();
-    const std::string base = chosen_.value_or(working_directory(place(task)));
-    const bool would_collide = spec.has_array() && !std::ranges::all_of(spec.outputs(), goes_by_task);
-    return chosen_ || !would_collide ? base : formatted("{}/{}.{}", base, safe_file_name(spec.name()), job_.id());
+    return chosen_ || !would_collide()
+               ? base(task)
+               : formatted("{}/{}.{}", base(task), safe_file_name(job_.spec().name()), job_.id());
   }
 
   void fetch(const StoredResult& result) {
-    const JobSpec& spec = job_.spec();
-    const bool has_own_folder = spec.has_array() && !std::ranges::all_of(spec.outputs(), goes_by_task);
-    const std::string into = folder(result.task()) + (has_own_folder ? formatted("/{}", result.task()) : "");
-    const Delivery delivery = deliver_files(connection_, spec, result, into);
-    if (delivery.files > 0) note_disk(open_file(into, O_RDONLY));
+    const std::string into = folder(result.task()) + (would_collide() ? formatted("/{}", result.task()) : "");
+    const Delivery delivery = deliver_files(connection_, job_.spec(), result, into);
+    for (const std::string& path : delivery.folders) note_disk(open_file(path, O_RDONLY));
     files_ += delivery.files;
     for (const std::string& backup : delivery.backups)
       complain("nightjar: an earlier file is now {}\n", printable(backup));
     for (const std::string& note : result.results().notes())
       complain("nightjar: {}: {}\n", label(result), printable(note));
-    write_stream(result, Stream::output);
-    if (!spec.join_streams()) write_stream(result, Stream::error);
+    // Both are opened first, so that a failure leaves nothing to be appended twice.
+    std::array files{open_stream(result, Stream::output),
+                     job_.spec().join_streams() ? Fd() : open_stream(result, Stream::error)};
+    for (const Stream stream : {Stream::output, Stream::error}) {
+      Fd& file = files.at(stream == Stream::output ? 0 : 1);
+      if (!file) continue;
+      read_stream(connection_, result, stream, [&](std::string_view bytes) { write_all(file.get(), bytes); });
+      note_disk(std::move(file));
+    }
   }
 
   // The scheduler may drop what it is told has been fetched.
@@ -58,18 +69,23 @@ class Fetcher {
   [[nodiscard]] std::size_t files() const { return files_; }
 
  private:
-  [[nodiscard]] TaskPlace place(TaskNumber task) const { return {job_, task, host_, home_}; }
+  [[nodiscard]] bool would_collide() const {
+    return job_.spec().has_array() && !std::ranges::all_of(job_.spec().outputs(), goes_by_task);
+  }
 
-  void write_stream(const StoredResult& result, Stream stream) {
-    const StreamFile usual = stream_file(place(result.task()), stream);
-    if (chosen_ && (stream == Stream::output ? result.results().output() : result.results().errors()).bytes() == 0)
-      return;
-    const std::string path = chosen_                          ? path_from(*chosen_, usual.default_name)
-                             : file_exists(usual.path + "/.") ? path_from(usual.path, usual.default_name)
-                                                              : usual.path;
-    Fd file = open_file(path, O_WRONLY | O_CREAT | (chosen_ ? O_TRUNC : O_APPEND), 0666);
-    read_stream(connection_, result, stream, [&](std::string_view bytes) { write_all(file.get(), bytes); });
-    note_disk(std::move(file));
+  // A file that the job named may be shared, so it is appended to, as in Grid Engine.
+  [[nodiscard]] Fd open_stream(const StoredResult& result, Stream stream) const {
+    const StreamFile usual = stream_file({job_, result.task(), result.host(), home_}, stream);
+    const bool is_apart = chosen_ || !result.decisive();
+    const bool is_empty =
+        (stream == Stream::output ? result.results().output() : result.results().errors()).bytes() == 0;
+    if (is_apart && (is_empty || (!chosen_ && usual.path == "/dev/null"))) return {};
+    const std::string name = usual.default_name + (result.decisive() ? "" : formatted(".attempt{}", result.attempt()));
+    const bool is_in_folder = file_exists(usual.path + "/.");
+    const std::string path = is_in_folder && !chosen_ ? path_from(usual.path, name)
+                             : is_apart               ? path_from(base(result.task()), name)
+                                                      : usual.path;
+    return open_file(path, O_WRONLY | O_CREAT | (leaf_of(path) == name ? O_TRUNC : O_APPEND), 0666);
   }
 
   void note_disk(Fd file) {
@@ -79,11 +95,20 @@ class Fetcher {
   Connection& connection_;
   JobRecord job_;
   std::optional<std::string> chosen_;
-  std::string host_ = host_name();
   std::string home_;
   std::map<dev_t, Fd> disks_;
   std::size_t files_ = 0;
 };
+
+volatile std::sig_atomic_t is_interrupted = 0;
+
+// The task in hand is finished and noted as fetched. A second signal does not wait for that.
+void catch_interruption() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { is_interrupted = 1; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
 
 struct Tally {
   std::size_t tasks = 0;
@@ -102,12 +127,11 @@ void report(const Invocation& invocation, const JobDetail& job, const Fetcher& f
                                   {"folder", folder},
                                   {"unfinished", count(unfinished)}}));
   }
-  if (invocation.has("quiet")) return;
+  if (invocation.has("quiet") || (tally.tasks == 0 && tally.failures > 0)) return;
   if (tally.tasks == 0) {
     print("Job {} has no {}.", summary.id(),
-          invocation.has("to") || invocation.has("discard")
-              ? "stored results"
-              : "results that are not fetched yet; --to FOLDER fetches all that are kept");
+          invocation.has("to") || invocation.has("discard") ? "stored results"
+                                                            : "new results; --to FOLDER fetches all that are kept");
   } else if (invocation.has("discard")) {
     print("Discarded the results of {}.", counted(tally.tasks, "task"));
   } else {
@@ -138,22 +162,24 @@ int run_fetch(const Invocation& invocation) {
   if (wanted.empty()) throw InputError(formatted("job {} has no such task", raw(id)));
   Fetcher fetcher(connection, job.record(), chosen);
   Tally tally;
-  for (TaskNumber after = shape.number_at(wanted.runs().front().first) - 1;;) {
-    const auto page =
-        list_results(connection, id, after, shape.number_at(wanted.runs().back().last), chosen || discards);
+  // Two at once would each append the same streams.
+  const Fd turn(open(fetcher.base(shape.number_at(0)).c_str(), O_RDONLY | O_CLOEXEC));
+  flock(turn.get(), LOCK_EX);
+  catch_interruption();
+  for (AttemptKey after{id, shape.number_at(wanted.runs().front().first), 0}; is_interrupted == 0;) {
+    const auto page = list_results(connection, after, shape.number_at(wanted.runs().back().last), chosen || discards);
     if (page.empty()) break;
     wire::Request done;
     done.mutable_fetched()->set_job(raw(id));
     done.mutable_fetched()->set_discards(discards);
     for (const StoredResult& result : page) {
-      after = result.task();
-      if (!wanted.contains(shape.position_of(result.task()))) continue;
+      after = key_of(result);
+      if (is_interrupted != 0 || !wanted.contains(shape.position_of(result.task()))) continue;
       try {
         if (!discards) fetcher.fetch(result);
-        ++tally.tasks;
+        tally.tasks += result.decisive() ? 1 : 0;
         // An administrator's copy is not its owner's.
-        if (discards || job.record().owner().uid() == geteuid())
-          *done.mutable_fetched()->add_attempts() = id_of({id, result.task(), result.attempt()});
+        if (discards || job.record().owner().uid() == geteuid()) *done.mutable_fetched()->add_attempts() = id_of(after);
       } catch (const Unreachable&) {
         throw;
       } catch (const std::runtime_error& error) {
@@ -163,6 +189,7 @@ int run_fetch(const Invocation& invocation) {
     fetcher.make_durable();
     connection.ask(done);
   }
+  if (is_interrupted != 0) throw Interrupted(false);
   report(invocation, job, fetcher, tally);
   if (tally.failures > 0)
     throw std::runtime_error(

@@ -38,18 +38,20 @@ class LogPrinter {
     }
   }
 
-  // Says whether the task has any. Tasks must come in order within a round.
-  bool print_stored(Connection& connection, TaskNumber task, bool is_complete) {
-    if (task <= listed_after_ || (!is_listed_whole_ && (stored_.empty() || stored_.back().task() < task))) {
-      stored_ = list_results(connection, JobId{job_.id()}, listed_after_ = task - 1, limits::task_number, true);
+  // Says whether the attempt has any. It is quickest for attempts that come in order.
+  bool print_stored(Connection& connection, AttemptKey key, bool is_complete) {
+    if (key <= listed_after_ || (!is_listed_whole_ && (stored_.empty() || key_of(stored_.back()) < key))) {
+      stored_ =
+          list_results(connection, listed_after_ = {key.job, key.task, key.number - 1}, limits::task_number, true);
       is_listed_whole_ = is_complete && stored_.empty();
     }
-    const auto result = std::ranges::find(stored_, task, &StoredResult::task);
+    const auto result = std::ranges::find(stored_, key, [](const StoredResult& each) { return key_of(each); });
     if (result == stored_.end()) return false;
-    if (!printed_.emplace(task, result->attempt()).second) return true;
+    if (!printed_.insert(key).second) return true;
     for (const Stream stream : {Stream::output, Stream::error}) {
       const auto write = stream == Stream::output ? write_out : write_err;
-      const std::string name = stream_file({job_, task, "", home_}, stream).default_name;
+      const std::string name = stream_file({job_, key.task, "", home_}, stream).default_name +
+                               (result->decisive() ? "" : formatted(".attempt{}", key.number));
       read_stream(connection, *result, stream, [&](std::string_view bytes) { show(name, write, bytes); });
     }
     return true;
@@ -82,9 +84,9 @@ class LogPrinter {
   std::string last_path_;
   std::map<std::string, off_t> offsets_;
   std::vector<StoredResult> stored_;
-  TaskNumber listed_after_ = 0;
+  AttemptKey listed_after_;
   bool is_listed_whole_ = false;
-  std::set<std::pair<TaskNumber, std::uint32_t>> printed_;
+  std::set<AttemptKey> printed_;
 };
 
 // Prints the open tasks that have been started, and returns those that are still open.
@@ -96,7 +98,7 @@ TaskSet print_round(Connection& connection, const JobDetail& job, const TaskSet&
     *selector.mutable_tasks() = parse_task_range(formatted("{}-{}", shape.number_at(first), shape.number_at(last)));
     for_each_attempt(connection, selector, [&](const JobRecord&, const AttemptRecord& attempt) {
       if (attempt.outcome().started_us() != 0 &&
-          !printer.print_stored(connection, attempt.id().task(), job.summary().ended_us() != 0))
+          !printer.print_stored(connection, key_of(attempt.id()), job.summary().ended_us() != 0))
         printer.print_task(attempt.id().task(), attempt.host());
       if (!attempt.decisive()) return;
       still_open = still_open - TaskSet(shape.position_of(attempt.id().task()), shape.position_of(attempt.last_task()));
@@ -130,7 +132,9 @@ int run_logs(const Invocation& invocation) {
     std::ignore = watch_jobs(connection, {id}, between_looks);
     job = describe_job(connection, selector_of(id));
   }
-  if (!printer.found_any()) complain("nightjar: job {0} has no output file; see `nightjar why {0}`\n", raw(id));
+  if (printer.found_any()) return 0;
+  complain("nightjar: job {0} has no output file{1}; see `nightjar why {0}`\n", raw(id),
+           job.summary().running() > 0 ? " here yet, and a staged task's comes back only when it ends" : "");
   return 0;
 }
 

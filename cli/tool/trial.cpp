@@ -31,6 +31,7 @@ Trial::Trial(JobToRun job, const ClusterFolder& cluster)
   attempt_.mutable_shares(0)->set_slots(std::max(1U, spec.needs().min_slots()));
   attempt_.set_queue("trial");
   attempt_.set_checkpoints(spec.checkpoint_every_us() > 0);
+  for (Input& input : *spec.mutable_inputs()) rejoin_path(input, spec);
   if (spec.needs().has_application()) bring_application(cluster);
   folder_.emplace(base_.path() + "/task",
                   TaskFolder::note_for(job_.record, attempt_, tools_.account.uid, tools_.account.gid));

@@ -1,6 +1,6 @@
 CREATE TABLE nightjar_data.applications (name text PRIMARY KEY, record bytea NOT NULL);
 
--- What a staged task sent back. Its small bundles are in `record`, and its large ones in the store's folder.
+-- What a staged attempt sent back. Its small bundles are in `record`, and its large ones in the store's folder.
 CREATE TABLE nightjar_data.results (
   job bigint NOT NULL,
   task integer NOT NULL,
@@ -9,7 +9,7 @@ CREATE TABLE nightjar_data.results (
   bytes bigint NOT NULL,
   fetched_us bigint,
   record bytea NOT NULL,
-  PRIMARY KEY (job, task)
+  PRIMARY KEY (job, task, attempt)
 );
 
 -- For a host's history. Rows are added in order of time, so this kind of index costs a commit next to nothing.

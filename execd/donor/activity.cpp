@@ -60,6 +60,7 @@ class Activity {
     std::string trouble;
     if (inotify_add_watch(changes_.get(), "/dev/pts", IN_CREATE) < 0)
       trouble = formatted("/dev/pts: {}", std::strerror(errno));
+    inotify_add_watch(changes_.get(), "/dev/tty", IN_ACCESS);  // As editors and password prompts read it.
     const auto paths = files_in("/dev/pts", "[0-9]*");
     for (const std::string& path : paths) {
       if (inotify_add_watch(changes_.get(), path.c_str(), IN_ACCESS) < 0 && errno != ENOENT)

@@ -42,6 +42,7 @@ void Donor::check_sandbox() {
 void Donor::follow(const DonorTerms& terms) {
   courtesy_.follow(terms);
   max_load_ = terms.max_load();
+  crowded_until_ = {};
   relaxed_until_ = since_boot() + Duration{terms.relaxed_for_us()};
   // The policy may have become stricter, or the clock have been set.
   if (const Duration latest = since_boot() + Duration{terms.max_snooze_us()};
@@ -104,7 +105,9 @@ void Donor::reconsider() {
                   : now < crowded_until_ ? std::min(verdict.slots, crowded_slots_)
                                          : verdict.slots);
   offer.set_memory_bytes(most.memory_bytes());
-  offer.set_reason(tools_.fault.empty() ? verdict.reason : tools_.fault);
+  offer.set_reason(!tools_.fault.empty()           ? tools_.fault
+                   : offer.slots() < verdict.slots ? "its tasks together lately passed a cap"
+                                                   : verdict.reason);
   // The sensors' readings bring it here every two seconds anyway.
   if (verdict.lasts_until < now + 5s) next_verdict_->set(verdict.lasts_until - now);
   if (std::exchange(availability_, offer).SerializeAsString() != offer.SerializeAsString()) on_change_(offer);
@@ -120,7 +123,8 @@ void Donor::restrain(const Courtesy::Verdict& verdict) {
     if (verdict.evicts) evict(key, verdict.reason, note.checkpointing());
     if (stage != Stage::running || task.is_evicted) return;
     shepherd::Instruction instruction;
-    instruction.set_yields(++running > verdict.slots);
+    running += note.slots();
+    instruction.set_yields(verdict.slots == 0 || (running > verdict.slots && verdict.slots < settings_.slots));
     if (task.yields != instruction.yields() && agent_.tell(key, instruction)) task.yields = instruction.yields();
   });
 }

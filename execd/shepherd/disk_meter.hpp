@@ -1,19 +1,26 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "core/units.hpp"
+#include "wire/processes.hpp"
 
 namespace nightjar {
 
 // Samples what a sandboxed task has written.
 class DiskMeter {
  public:
-  // Counts the files of that account. It looks again only when a fiftieth of the time at most goes on looking.
-  Bytes sample(std::initializer_list<std::string> folders, uid_t owner);
+  struct Reading {
+    Bytes on_disk = 0;
+    Bytes in_memory = 0;  // In files that have no disk.
+  };
+
+  // Counts that account's files in the folders, and those with no name that the processes hold open. It looks again
+  // only when a fiftieth of the time at most goes on looking.
+  Reading sample(std::initializer_list<std::string> folders, const std::vector<ProcessInfo>& processes, uid_t owner);
 
  private:
-  Bytes bytes_ = 0;
+  Reading last_;
   Duration next_{};
 };
 

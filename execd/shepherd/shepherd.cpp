@@ -17,6 +17,7 @@
 #include "core/text.hpp"
 #include "execd/record_file.hpp"
 #include "execd/remains.hpp"
+#include "execd/sandbox.hpp"
 
 namespace nightjar {
 namespace {
@@ -59,6 +60,18 @@ Bytes memory_limit(const shepherd::Launch& launch) {
 std::string memory_limit_text(const shepherd::Launch& launch) {
   return formatted("{} of {}", is_held_by_cap(launch) ? "its donor's cap" : "its h_rss limit",
                    format_bytes(memory_limit(launch)));
+}
+
+// bubblewrap passes on a death by a signal as a shell would.
+void explain_sandboxed_end(const shepherd::Launch& launch, Outcome& outcome) {
+  if (outcome.ending() == OVER_MEMORY && is_held_by_cap(launch))
+    outcome.set_outgrown_cap_bytes(launch.sandbox().memory_cap_bytes());
+  const auto signal = static_cast<int>(outcome.exit_status() - signal_status_base);
+  if (outcome.ending() != EXITED || signal <= 0 || signal > SIGSYS) return;
+  append(*outcome.mutable_cause(), ", as after {}", signal_name(signal));
+  if (signal == SIGXFSZ)
+    append(*outcome.mutable_cause(), "; its donor's cap on disk is {}",
+           format_bytes(static_cast<Bytes>(launch.sandbox().disk_cap_bytes())));
 }
 
 Fd open_signals() {
@@ -192,7 +205,8 @@ void Shepherd::restrain(Task& task) {
   const Duration now = since_boot();
   const bool is_cut_off = task.lease_until <= now;
   if (task.closes_at <= now && task.launch.closing().has_stop() && !task.stop) stop(task, task.launch.closing().stop());
-  if (task.stop && is_cut_off) task.kill_at = {};
+  // Only a grace that the donor itself gave may go on in front of its owner.
+  if (task.stop && (is_cut_off || (task.yields && task.stop->ending() != EVICTED))) task.kill_at = {};
   if (task.freeze_at && *task.freeze_at <= now) task.is_suspended = true, task.freeze_at.reset();
   if (!task.stop) set_frozen(task, task.is_suspended || task.yields || is_cut_off || task.closes_at <= now);
 
@@ -318,7 +332,11 @@ std::optional<Duration> Shepherd::attend(Task& task) {
     return std::nullopt;
   }
   if (!task.status && !task.outcome) restrain(task);
-  if (!task.status && since_boot() < task.kill_at) return task.kill_at - since_boot();
+  const bool is_capped = task.launch.has_sandbox() && task.stop && !task.status && !task.outcome;
+  if (is_capped && since_boot() < task.kill_at)
+    sample(task, since_boot() - task.started - Duration{task.usage.suspended_us()});
+  if (!task.status && since_boot() < task.kill_at)
+    return std::min(task.kill_at - since_boot(), is_capped ? Duration{200ms} : Duration::max());
   if (!task.stop && !task.status && !task.outcome) {
     if (task.freeze_at) return *task.freeze_at - since_boot();
     if (task.frozen_since) return std::nullopt;  // Its clock stands still.
@@ -350,10 +368,16 @@ std::optional<Duration> Shepherd::enforce_limits(Task& task) {
 void Shepherd::sample(Task& task, Duration elapsed) {
   const shepherd::Launch& launch = task.launch;
   const auto members = enclosure_.processes();
-  const auto used = task.memory.sample(members, elapsed, task.usage);
+  auto used = task.memory.sample(members, elapsed, task.usage);
   const auto disk_cap = static_cast<Bytes>(launch.sandbox().disk_cap_bytes());
-  const Bytes on_disk =
-      disk_cap == 0 ? 0 : task.disk.sample({launch.sandbox().folder(), workspace_.scratch()}, launch.uid());
+  DiskMeter::Reading files;
+  if (launch.has_sandbox()) {
+    files = task.disk.sample({launch.sandbox().folder(), workspace_.scratch()}, members, launch.uid());
+    for (const ProcessInfo& process : members) put_session_last(process.pid);
+  }
+  // Not their sum, since what it has mapped is in both.
+  if (memory_limit(launch) > 0 && files.in_memory > memory_limit(launch)) used = files.in_memory;
+  const Bytes on_disk = files.on_disk;
   if (used) {
     stop(task, OVER_MEMORY,
          formatted("killed for using {} of memory, over {}", format_bytes(*used), memory_limit_text(launch)));
@@ -416,6 +440,7 @@ Outcome Shepherd::outcome_of(const Task& task) const {
       limit > 0 && !task.stop && !is_success(outcome)) {
     append(*outcome.mutable_cause(), ", under an h_vmem limit of {}", format_bytes(limit));
   }
+  if (task.launch.has_sandbox()) explain_sandboxed_end(task.launch, outcome);
   outcome.set_started_us(record_.started_us());
   *outcome.mutable_usage() = task.usage;
   return outcome;

@@ -239,7 +239,14 @@ void Stager::send_results(Entry& entry, const Outcome& outcome) {
     } catch (const std::runtime_error& error) {
       whole = lost(outcome, error.what());
     }
-    return [this, whole](Entry& same) { conclude(same, whole); };
+    return [this, whole, was_cancelled = stop.stop_requested()](Entry& same) {
+      Outcome last = whole;
+      if (was_cancelled && last.ending() == LOST) {
+        last.set_ending(same.steer.value().stop().ending());
+        last.set_cause(same.steer->stop().cause());
+      }
+      conclude(same, std::move(last));
+    };
   });
 }
 
@@ -259,6 +266,11 @@ void Stager::recorded(AttemptKey key) {
   // The note goes first and at once, so that no later execd takes what is left for the task's results.
   unlink((path + "/note").c_str());
   tidy([path] { remove_tree(path); });
+}
+
+void Stager::wipe() {
+  entries_.clear();
+  for (const std::string& folder : {folder_.work(), folder_.cache()}) remove_tree(folder);
 }
 
 std::vector<AttemptReport> Stager::amend(std::vector<AttemptReport> known) {

@@ -37,6 +37,8 @@ class Stager {
   void steer(const LiveAttempt& attempt);
   void take_report(const AttemptReport& report);
   void recorded(AttemptKey key);
+  // Leaves nothing of any job on the disk.
+  void wipe();
   // From the shepherds' account to the one that the scheduler is to hear. Folders that neither has a use for go.
   [[nodiscard]] std::vector<AttemptReport> amend(std::vector<AttemptReport> known);
 

@@ -4,6 +4,8 @@
 #include <sys/fsuid.h>
 #include <unistd.h>
 
+#include <boost/crc.hpp>
+
 #include "core/input_error.hpp"
 #include "core/outcome.hpp"
 #include "core/staging.hpp"
@@ -30,11 +32,49 @@ bool will_run_again(Ending ending) {
   return ending == REQUEUED || ending == EVICTED || ending == SHUT_DOWN || ending == LOST;
 }
 
-void fail_to_return(Outcome& outcome, std::string_view what, const std::runtime_error& error) {
-  const std::string cause = formatted("its {} could not be sent back: {}", what, error.what());
+void fail_to_return(Outcome& outcome, Ending ending, const std::string& cause) {
   if (!is_success(outcome)) return outcome.mutable_results()->add_notes(cause);
-  outcome.set_ending(dynamic_cast<const TooLarge*>(&error) != nullptr ? OVER_DISK : NO_FILE);
+  outcome.set_ending(ending);
   outcome.set_cause(cause);
+}
+
+// A copied input has this time until it is changed or renamed.
+timespec mark_for(const std::string& path) {
+  boost::crc_32_type crc;
+  crc.process_bytes(path.data(), path.size());
+  return {cached_file_time, 1 + crc.checksum() % 999'999'999};
+}
+
+bool is_unchanged_input(const TreeEntry& entry) {
+  return entry.status.st_mtim.tv_sec == cached_file_time &&
+         entry.status.st_mtim.tv_nsec == mark_for(entry.path).tv_nsec;
+}
+
+void copy_input(const TreeEntry& entry, int parent, const std::string& path, bool is_writable) {
+  const std::string leaf = leaf_of(path);
+  const std::string what = "cannot place " + cited(path);
+  if (S_ISLNK(entry.status.st_mode)) {
+    checked(symlinkat(entry.link.c_str(), parent, leaf.c_str()), what);
+  } else {
+    const mode_t mode = (entry.status.st_mode & 0555) | (is_writable ? S_IWUSR : 0);
+    const Fd copy(checked(openat(parent, leaf.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), what));
+    const Fd original = entry.open();
+    while (checked(copy_file_range(original.get(), nullptr, copy.get(), nullptr, 1U << 30U, 0), what) > 0) continue;
+  }
+  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, mark_for(path)}};
+  checked(utimensat(parent, leaf.c_str(), times.data(), AT_SYMLINK_NOFOLLOW), what);
+}
+
+// Keeps its beginning and its end. Says whether it had to.
+bool cut_down(const std::string& path, Bytes size, Bytes most) {
+  if (size + cost_of_an_entry <= most) return false;
+  const Bytes kept = std::min<Bytes>(most / 8, limits::piece_bytes);
+  const Fd file = open_file(path, O_RDWR | O_APPEND);
+  lseek(file.get(), size - kept, SEEK_SET);
+  const std::string end = read_all(file.get(), static_cast<std::size_t>(kept));
+  checked(ftruncate(file.get(), kept), path);
+  write_all(file.get(), formatted("\n[nightjar left out {}]\n{}", format_bytes(size - 2 * kept), end));
+  return true;
 }
 
 }  // namespace
@@ -46,8 +86,8 @@ shepherd::Note TaskFolder::note_for(const JobRecord& job, const LiveAttempt& att
   note.set_boot(boot_id());
   note.set_uid(uid);
   note.set_gid(gid);
+  note.set_slots(attempt.shares(0).slots());
   for (const Input& input : spec.inputs()) note.add_inputs(for_task(input.name(), attempt.id().task()));
-  for (const ApplicationFile& licence : attempt.application().licences()) note.add_inputs(licence.name());
   for (const std::string& glob : spec.outputs()) note.add_outputs(for_task(glob, attempt.id().task()));
   note.set_replicated(spec.replicas() > 1);
   note.set_checkpoints(attempt.checkpoints());
@@ -88,11 +128,18 @@ void TaskFolder::link_input(const std::string& cached, const std::string& name) 
   walk_tree(cached + "/x", Links::kept, [&](const TreeEntry& entry) {
     const std::string path = entry.path.empty() ? name : name + '/' + entry.path;
     const Fd parent = open_parent(files.get(), path, 0755);
-    const bool is_folder = S_ISDIR(entry.status.st_mode);
-    if ((is_folder ? mkdirat(parent.get(), leaf_of(path).c_str(), 0755)
-                   : linkat(entry.parent, entry.leaf.c_str(), parent.get(), leaf_of(path).c_str(), 0)) < 0 &&
-        !(is_folder && errno == EEXIST)) {
-      throw_errno("cannot place " + cited(path));
+    const std::string leaf = leaf_of(path);
+    if (S_ISDIR(entry.status.st_mode)) {
+      if (mkdirat(parent.get(), leaf.c_str(), 0755) < 0 && errno != EEXIST) throw_errno("cannot place " + cited(path));
+      return true;
+    }
+    unlinkat(parent.get(), leaf.c_str(), 0);  // A later input replaces a file of an earlier one.
+    const bool is_output =
+        std::ranges::any_of(note_.outputs(), [&](const std::string& glob) { return is_covered(glob, path); });
+    if (is_output || note_.uid() == geteuid()) {
+      copy_input(entry, parent.get(), path, is_output);
+    } else {
+      checked(linkat(entry.parent, entry.leaf.c_str(), parent.get(), leaf.c_str(), 0), "cannot place " + cited(path));
     }
     return true;
   });
@@ -120,7 +167,7 @@ void TaskFolder::restore_checkpoint(const AskStore& ask, Bytes most_bytes) const
 void TaskFolder::hand_over(const std::vector<std::string>& cached) const {
   for (const char* stream : {"/stdout", "/stderr"}) std::ignore = open_file(path_ + stream, O_WRONLY | O_CREAT);
   walk_tree(path_, Links::kept, [&](const TreeEntry& entry) {
-    const bool is_the_caches = entry.path.starts_with("files/") && !S_ISDIR(entry.status.st_mode);
+    const bool is_the_caches = !S_ISDIR(entry.status.st_mode) && entry.status.st_nlink > 1;
     if (geteuid() == 0 && !entry.path.empty() && !is_the_caches)
       checked(fchownat(entry.parent, entry.leaf.c_str(), note_.uid(), note_.gid(), AT_SYMLINK_NOFOLLOW), path_);
     return true;
@@ -143,13 +190,18 @@ void TaskFolder::collect(const AskStore& ask, Bytes most_bytes, Outcome& outcome
     } catch (const Cancelled&) {
       throw;
     } catch (const std::runtime_error& error) {
-      fail_to_return(outcome, what, error);
+      fail_to_return(outcome, NO_FILE, formatted("its {} could not be sent back: {}", what, error.what()));
     }
   };
   for (const bool is_output : {false, true}) {
     const std::string file = path_ + (is_output ? "/stdout" : "/stderr");
-    if (struct stat status{}; stat(file.c_str(), &status) == 0 && status.st_size == 0) continue;
-    attempt(is_output ? "standard output" : "standard error", [&] {
+    struct stat status{};
+    if (stat(file.c_str(), &status) == 0 && status.st_size == 0) continue;
+    const char* const what = is_output ? "standard output" : "standard error";
+    attempt(what, [&] {
+      if (cut_down(file, status.st_size, packing.most_bytes))
+        fail_to_return(outcome, OVER_DISK,
+                       formatted("its {} passed the policy's max_result of {}", what, format_bytes(most_bytes)));
       Bundle bundle = upload(
           ask, place(is_output ? Request::OUTPUT : Request::ERRORS),
           [&](const Sink& sink) { return pack(file, packing, sink); }, limits::inline_bytes);
@@ -158,37 +210,53 @@ void TaskFolder::collect(const AskStore& ask, Bytes most_bytes, Outcome& outcome
     });
   }
   if (!note_.outputs().empty() && !will_run_again(outcome.ending()))
-    attempt("files", [&] { collect_files(ask, packing, results); });
+    attempt("files", [&] { collect_files(ask, packing, outcome); });
 }
 
-void TaskFolder::collect_files(const AskStore& ask, Packing packing, Results& results) const {
+void TaskFolder::collect_files(const AskStore& ask, Packing packing, Outcome& outcome) const {
   std::set<std::string> unmatched(note_.outputs().begin(), note_.outputs().end());
   std::set<std::string> left_out;
+  std::set<std::string> too_large;
+  Bytes room = 0;
   const std::size_t globs = unmatched.size();
   packing.wants = [&](const TreeEntry& entry) {
-    const auto is_within = [&](const std::string& input) {
-      return entry.path == input || entry.path.starts_with(input + '/');
-    };
-    if (!S_ISDIR(entry.status.st_mode) && entry.status.st_nlink > 1 && std::ranges::any_of(note_.inputs(), is_within))
-      return false;
+    if (is_unchanged_input(entry)) return false;
+    const bool is_folder = S_ISDIR(entry.status.st_mode);
     bool is_wanted = false;
     for (const std::string& glob : note_.outputs()) {
       const bool is_match = is_covered(glob, entry.path);
       if (is_match) unmatched.erase(glob);
-      is_wanted = is_wanted || is_match || (S_ISDIR(entry.status.st_mode) && may_hold_match(glob, entry.path));
+      is_wanted = is_wanted || is_match || (is_folder && may_hold_match(glob, entry.path));
     }
-    return is_wanted;
+    if (!is_wanted) return false;
+    if (faccessat(entry.parent, entry.leaf.c_str(), is_folder ? R_OK | X_OK : R_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) <
+        0)
+      return left_out.insert(entry.path), false;
+    if (cost_of(entry) > room) return too_large.insert(entry.path), false;
+    room -= cost_of(entry);
+    return true;
   };
   packing.on_left_out = [&](const std::string& path) { left_out.insert(path); };
-  Bundle bundle = upload(
-      ask, place(Request::FILES), [&](const Sink& sink) { return pack(path_ + "/files", packing, sink); },
-      limits::inline_bytes);
+  const auto produce = [&](const Sink& sink) {
+    room = packing.most_bytes - cost_of_an_entry;
+    return pack(path_ + "/files", packing, sink);
+  };
+  Bundle bundle = upload(ask, place(Request::FILES), produce, limits::inline_bytes);
+
+  Results& results = *outcome.mutable_results();
   if (unmatched.size() < globs) *results.mutable_files() = std::move(bundle);
-  for (const std::string& glob : unmatched) results.add_notes(formatted("no file matches --output {}", cited(glob)));
-  if (!left_out.empty()) {
-    results.add_notes(formatted("left out {}, such as {}, for being a special file or a link that leaves the folder",
-                                counted(left_out.size(), "file"), cited(*left_out.begin())));
+  if (!too_large.empty()) {
+    fail_to_return(outcome, OVER_DISK,
+                   formatted("{}, such as {}, did not fit in the policy's max_result",
+                             counted(too_large.size(), "file"), cited(*too_large.begin())));
   }
+  if (!left_out.empty()) {
+    results.add_notes(
+        formatted("left out {}, such as {}, for being unreadable, special, or a link that leaves the folder",
+                  counted(left_out.size(), "file"), cited(*left_out.begin())));
+  }
+  for (const std::string& glob : unmatched)
+    results.add_notes(formatted("no new or changed file matches --output {}", cited(glob)));
 }
 
 std::string TaskFolder::save_checkpoint(const AskStore& ask, Bytes most_bytes, bool is_at_rest,

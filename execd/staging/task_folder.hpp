@@ -20,7 +20,8 @@ class TaskFolder {
   [[nodiscard]] const shepherd::Note& note() const { return note_; }
 
   void create() const;
-  // Its folders are made anew, so that the task can add to them, and its files are hard links to the cache's.
+  // Its folders are made anew, so that the task can add to them. Its files are hard links to the cache's, unless they
+  // are outputs too or the task could change them regardless.
   void link_input(const std::string& cached, const std::string& name) const;
   // With none, or a damaged one, the task starts from the beginning.
   void restore_checkpoint(const AskStore& ask, Bytes most_bytes) const;
@@ -34,7 +35,7 @@ class TaskFolder {
 
  private:
   [[nodiscard]] wire::FileRequest place(wire::FileRequest::Part part) const;
-  void collect_files(const AskStore& ask, Packing packing, Results& results) const;
+  void collect_files(const AskStore& ask, Packing packing, Outcome& outcome) const;
 
   std::string path_;
   shepherd::Note note_;

@@ -209,6 +209,11 @@ std::optional<Refusal> check_submission(const State& state, const std::string& u
   spec.mutable_needs()->set_interactive(spec.has_session());
   std::vector<std::string> warnings(spec.warnings().begin(), spec.warnings().end());
   auto refusal = check_needs(state, user, *spec.mutable_needs(), warnings);
+  const auto workers =
+      std::ranges::count_if(state.hosts, [](const Host& host) { return host.profile.facts.slots() > 0; });
+  if (spec.replicas() > 1 && spec.replicas() / 2 + 1 > workers)
+    warnings.push_back(
+        formatted("--replicas: {} hosts must agree, and the cluster has {}", spec.replicas() / 2 + 1, workers));
   if (spec.priority() > 0 && !submission.may_outrank_others) refuse_outranking(state, user, spec.needs());
   if (refusal && submission.must_be_runnable) throw InputError("error: no suitable queues; " + describe(*refusal));
   spec.mutable_warnings()->Assign(warnings.begin(), warnings.end());

@@ -132,6 +132,11 @@ Notes manage_application(State& state, const Identity& actor, const ManageApplic
   const Application& given = request.application();
   if (request.verb() == ManageApplication::ADD) {
     notes.add_lines(add(state, actor, given));
+    for (const ApplicationFile& licence : given.licences()) {
+      const auto is_named = [&](const Host& host) { return lower_case(host.name()) == lower_case(licence.target()); };
+      if (std::ranges::none_of(state.hosts, is_named))
+        notes.add_lines(formatted("No host is called {} yet.", licence.target()));
+    }
   } else {
     Application application = find_application(state, given.name(), given.version());
     const std::string label = label_of(application);

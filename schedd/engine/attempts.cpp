@@ -77,6 +77,11 @@ Fate judge(State& state, Job& job, const LiveAttempt& attempt, Outcome& outcome,
     exclude_host(state, job, state.host_of(attempt.shares(0)), outcome.cause());
     return attempt.rerunnable() ? Fate::elsewhere : fate_of(job, attempt, past, outcome);
   }
+  if (outcome.ending() == OVER_MEMORY && attempt.rerunnable() &&
+      may_find_more_memory(state, job, attempt.id().task(), outcome.outgrown_cap_bytes())) {
+    past.set_outgrown_cap_bytes(outcome.outgrown_cap_bytes());
+    return Fate::elsewhere;
+  }
   if (job.is_replicated() && (is_success(outcome) || is_plain_failure(outcome)))
     return cast_vote(state, job, attempt, outcome, past) ? fate_of(job, attempt, past, outcome) : Fate::vote_again;
   return deserves_another_host(state, job, attempt, outcome, past) ? Fate::elsewhere
@@ -103,6 +108,7 @@ bool settle_task(State& state, Job& job, const LiveAttempt& attempt, AttemptReco
     count_outcome(job, task.task, 1, outcome);
     return true;
   }
+  past.set_has_failed(!rivals.empty() && (past.has_failed() || fate != Fate::requeue));
   past.set_attempts(std::max(past.attempts(), attempt.id().number()));
   past.set_has_run(past.has_run() || (outcome.started_us() != 0 && fate != Fate::vote_again));
   outcome.ending() == LOST ? void(*past.mutable_lost() = record) : past.clear_lost();
@@ -298,10 +304,12 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
   record.set_queue(attempt.queue());
   record.set_slots(slots_of(attempt));
   *record.mutable_outcome() = std::move(outcome);
-  const std::uint32_t parked = job.in_error;
   record.set_decisive(settle_task(state, job, attempt, record));
-  // What a parked task wrote says why it is.
-  dispose_of_results(state, job, record, record.decisive() || job.in_error > parked);
+  // What a failure wrote says why it failed, and what went before a checkpoint is not written again.
+  const Ending ending = record.outcome().ending();
+  const bool was_moved = ending == EVICTED || ending == REQUEUED || ending == SHUT_DOWN || ending == SUPERSEDED;
+  dispose_of_results(state, job, record,
+                     was_moved ? attempt.checkpoints() && ending != SUPERSEDED : !is_success(record.outcome()));
   job_changed(state, job);
   if (record.outcome().ending() == NOT_DELIVERED) return;  // Nothing happened that a user could want to know of.
   mail_outcome(state, job, record.outcome(), record.host());

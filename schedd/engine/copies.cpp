@@ -77,6 +77,9 @@ std::vector<Straggler> find_stragglers(State& state, const std::vector<const Hos
           job.held.contains(job.shape.position_of(key.task))) {
         continue;
       }
+      if (const auto past = state.pasts.find({key.job, key.task});
+          past != state.pasts.end() && past->second.has_failed())
+        continue;
       Straggler& task = tasks[{key.job, key.task}];
       task.attempt = attempt;
       ++task.attempts;

@@ -180,12 +180,8 @@ void Engine::note_fetched(UserId owner, const std::vector<AttemptKey>& attempts,
   nightjar::note_fetched(state_, owner, attempts, bytes, at);
 }
 
-void Engine::drop_results(const std::vector<JobId>& jobs, Time now) {
-  advance_to(now);
-  for (const JobId job : jobs) {
-    state_.effects.changes.dropped_results.push_back(job);
-    state_.log_event("results dropped", "", job, "all had been fetched or discarded");
-  }
+void Engine::drop_results(const std::vector<AttemptKey>& attempts) {
+  std::ranges::copy(attempts, std::back_inserter(state_.effects.changes.dropped_results));
 }
 
 void Engine::keep_receipt(Receipt receipt) {

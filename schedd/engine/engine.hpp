@@ -39,7 +39,7 @@ class Engine {
   Notes manage_application(const Caller& caller, const ManageApplication& request, Time now);
   // They count as fetched `at` that time. `bytes` is the size of those that had not been before.
   void note_fetched(UserId owner, const std::vector<AttemptKey>& attempts, Bytes bytes, Time at);
-  void drop_results(const std::vector<JobId>& jobs, Time now);
+  void drop_results(const std::vector<AttemptKey>& attempts);
   void keep_authority(Authority authority);
 
   // The credential must have been checked.

@@ -75,7 +75,8 @@ struct Effects {
   std::map<HostId, HostOrders> orders;
   std::vector<JobId> parked;  // Jobs of which a task has just gone into error.
   std::vector<Mail> mail;
-  std::vector<AttemptKey> unwanted_results;
+  std::vector<AttemptKey> unwanted_streams;
+  std::vector<AttemptKey> unwanted_files;
   std::vector<TaskKey> unwanted_checkpoints;
   std::size_t submitted_bytes = 0;
 };

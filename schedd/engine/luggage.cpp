@@ -55,24 +55,26 @@ void plan_staging(const State& state, const Job& job, const Queue& queue, const 
   if (!attempt.checkpoints()) attempt.clear_checkpointing();
 }
 
-void dispose_of_results(State& state, const Job& job, AttemptRecord& record, bool keeps) {
+void dispose_of_results(State& state, const Job& job, AttemptRecord& record, bool is_worth_reading) {
   if (!record.outcome().has_results()) return;
   const AttemptKey key = key_of(record.id());
   const std::unique_ptr<Results> results(record.mutable_outcome()->release_results());
   const auto is_on_disk = [](const Bundle& bundle) { return bundle.bytes() > bundle.content().size(); };
-  if (!keeps) {
-    if (is_on_disk(results->output()) || is_on_disk(results->errors()) || is_on_disk(results->files()))
-      state.effects.unwanted_results.push_back(key);
-    return;
+  if (!record.decisive()) {
+    if (is_on_disk(results->files())) state.effects.unwanted_files.push_back(key);
+    results->clear_files();
+    results->clear_notes();
+    if (!is_worth_reading && (is_on_disk(results->output()) || is_on_disk(results->errors())))
+      state.effects.unwanted_streams.push_back(key);
+    if (!is_worth_reading || stored_bytes(*results) == 0) return;
   }
-  Changes& changes = state.effects.changes;
-  // One commit may not touch a row twice.
-  changes.fetched.erase(changes.fetched.lower_bound({key.job, key.task, 0}), changes.fetched.lower_bound(key));
-  StoredResult& stored = changes.stored_results[{key.job, key.task}];
+  StoredResult& stored = state.effects.changes.stored_results.emplace_back();
   stored.set_job(raw(key.job));
   stored.set_task(key.task);
   stored.set_attempt(key.number);
   stored.set_owner(raw(job.owner));
+  stored.set_host(record.host());
+  stored.set_decisive(record.decisive());
   state.unfetched[job.owner] += stored_bytes(*results);
   *stored.mutable_results() = std::move(*results);
 }
@@ -104,10 +106,7 @@ Bytes bytes_missing_on(const State& state, const Job& job, const Host& host) {
 }
 
 void note_fetched(State& state, UserId owner, const std::vector<AttemptKey>& attempts, Bytes bytes, Time at) {
-  Changes& changes = state.effects.changes;
-  for (const AttemptKey& key : attempts) {
-    if (!changes.stored_results.contains({key.job, key.task})) changes.fetched[key] = at;
-  }
+  for (const AttemptKey& key : attempts) state.effects.changes.fetched[key] = at;
   state.unfetched[owner] = std::max<Bytes>(0, state.unfetched[owner] - bytes);
   state.pass_due = true;
 }

@@ -12,8 +12,9 @@ namespace nightjar {
 
 void plan_staging(const State& state, const Job& job, const Queue& queue, const Host& host, LiveAttempt& attempt);
 
-// Takes the results out of the record, and has them stored as the task's or thrown away.
-void dispose_of_results(State& state, const Job& job, AttemptRecord& record, bool keeps);
+// Takes the results out of the record. Those of a task's outcome are stored, as are the streams of an earlier attempt
+// that `is_worth_reading`.
+void dispose_of_results(State& state, const Job& job, AttemptRecord& record, bool is_worth_reading);
 // Learns where its files are, and how long its tasks take.
 void note_staged_run(State& state, Job& job, const LiveAttempt& attempt, const Outcome& outcome);
 [[nodiscard]] Bytes bytes_missing_on(const State& state, const Job& job, const Host& host);

@@ -67,8 +67,9 @@ struct Experience {
 
   std::map<HostId, Standing> hosts;
   std::map<Position, Doubt> doubts;
-  std::map<HostId, TaskSet> voted;  // The unfinished tasks of which each host has run a replica.
-  double work_seconds = 0;          // Of its staged tasks that succeeded, at speed 1.
+  std::map<HostId, TaskSet> voted;            // The unfinished tasks of which each host has run a replica.
+  std::map<std::uint64_t, TaskSet> outgrown;  // Tasks, by a donor's cap on memory that was too low for them.
+  double work_seconds = 0;                    // Of its staged tasks that succeeded, at speed 1.
   std::uint32_t timed_tasks = 0;
   bool sets_it_apart = false;  // It no longer fits just where its equals do, so it has a class of its own.
 };

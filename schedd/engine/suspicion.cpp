@@ -26,16 +26,32 @@ Standing standing_on(const Job& job, HostId host) {
   return found == job.experience->hosts.end() ? Standing() : found->second;
 }
 
+bool is_suitable(const State& state, const Job& job, const Host& host) {
+  return std::ranges::any_of(job.request_class->queues, [&](QueueIndex queue) {
+    return host.profile.access[queue] != Access::none &&
+           !unsuitability(*state.policy, job.request(), queue, host.profile);
+  });
+}
+
 bool has_other_host(const State& state, const Job& job, const std::vector<HostId>& besides) {
   return std::ranges::any_of(state.hosts, [&](const Host& host) {
-    const auto is_suitable = [&](QueueIndex queue) {
-      return host.profile.access[queue] != Access::none &&
-             !unsuitability(*state.policy, job.request(), queue, host.profile);
-    };
     return host.is_usable() && host.membership.drained().empty() &&
            std::ranges::find(besides, state.id_of(host)) == besides.end() &&
-           !standing_on(job, state.id_of(host)).excluded && std::ranges::any_of(job.request_class->queues, is_suitable);
+           !standing_on(job, state.id_of(host)).excluded && is_suitable(state, job, host);
   });
+}
+
+void note_outgrown(State& state, Job& job, TaskNumber task, std::uint64_t cap) {
+  set_apart(state, job);
+  job.experience->outgrown[cap].insert(job.shape.position_of(task));
+}
+
+TaskSet too_large_for(const Job& job, const Host& host) {
+  TaskSet tasks;
+  for (const auto& [cap, larger] : job.experience->outgrown) {
+    if (host.is_donor() && cap >= host.availability.memory_bytes() / 11 * 10) tasks = tasks | larger;
+  }
+  return tasks & job.waiting;
 }
 
 // An old success counts only where the job could go on now, or it would wait beside an idle host.
@@ -112,6 +128,16 @@ void exclude_host(State& state, Job& job, HostId host, const std::string& reason
                                           formatted("for job {}: {}", raw(job.id), reason), state.host(host).name()});
 }
 
+bool may_find_more_memory(State& state, Job& job, TaskNumber task, std::uint64_t cap) {
+  // A tenth, so that it does not tour every desktop of nearly the same size.
+  const auto has_more = [&](const Host& host) {
+    return static_cast<std::uint64_t>(host.profile.capacity.memory()) / 11 * 10 > cap && is_suitable(state, job, host);
+  };
+  if (cap == 0 || std::ranges::none_of(state.hosts, has_more)) return false;
+  note_outgrown(state, job, task, cap);
+  return true;
+}
+
 bool deserves_another_host(State& state, Job& job, const LiveAttempt& attempt, const Outcome& outcome, TaskPast& past) {
   const bool never_started = could_not_start(outcome.ending());
   const bool is_evidence =
@@ -146,7 +172,7 @@ bool deserves_another_host(State& state, Job& job, const LiveAttempt& attempt, c
 
 std::optional<Position> next_task_for(const State& state, const Job& job, const Host& host) {
   if (!job.is_apart()) return job.waiting.first_outside(job.barred());
-  TaskSet barred = job.barred();
+  TaskSet barred = job.barred() | too_large_for(job, host);
   if (const auto voted = job.experience->voted.find(state.id_of(host)); voted != job.experience->voted.end())
     barred = barred | voted->second;
   for (const auto& [position, doubt] : job.experience->doubts) {
@@ -166,10 +192,19 @@ bool shuns(const State& state, const Job& job, const Host& host) {
 Refusal shunning(const State& state, const Job& job, const Host& host) {
   const Standing standing = standing_on(job, state.id_of(host));
   Refusal refusal = make_refusal(Refusal::SHUNNED, {}, {}, {}, host.name());
-  refusal.set_detail(standing.excluded                ? "which is at fault for its failures"
-                     : is_paused_on(state, job, host) ? formatted("where its last {} tasks failed", standing.streak)
-                     : job.is_replicated()            ? "which has run a replica already; --replicas needs other hosts"
-                                                      : "where it has failed, until another host has been tried");
+  if (standing.excluded) {
+    refusal.set_detail("which is at fault for its failures");
+  } else if (is_paused_on(state, job, host)) {
+    refusal.set_detail(formatted("where its last {} tasks failed", standing.streak));
+  } else if (!too_large_for(job, host).empty()) {
+    refusal.set_detail(formatted("whose cap of {} of memory is too low for it just now",
+                                 format_bytes(static_cast<Bytes>(host.availability.memory_bytes()))));
+  } else if (job.is_replicated()) {
+    refusal.set_detail(
+        formatted("which has run a replica already; {} different hosts must agree", job.luggage->replicas / 2 + 1));
+  } else {
+    refusal.set_detail("where it has failed, until another host has been tried");
+  }
   return refusal;
 }
 
@@ -195,6 +230,7 @@ void recall_experience(State& state, Job& job, const JobProgress& progress) {
   for (const std::string& name : progress.excluded_hosts())
     experience_of(job).hosts[state.hosts_by_name.at(name)].excluded = true;
   for (const auto& [key, past] : entries_of(state.pasts, job.id)) {
+    if (past.outgrown_cap_bytes() > 0) note_outgrown(state, job, key.task, past.outgrown_cap_bytes());
     for (const std::string& name : past.failed_on()) {
       Experience::Doubt& doubt = experience_of(job).doubts[job.shape.position_of(key.task)];
       doubt.failed_on.push_back(state.hosts_by_name.at(name));

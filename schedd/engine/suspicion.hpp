@@ -21,6 +21,8 @@ namespace nightjar {
 // Any end of its own but a success, a rerun or an error.
 [[nodiscard]] bool is_plain_failure(const Outcome& outcome);
 void exclude_host(State& state, Job& job, HostId host, const std::string& reason);
+// Says whether any host could ever give the task more than that cap. If so, the task waits for one that does.
+[[nodiscard]] bool may_find_more_memory(State& state, Job& job, TaskNumber task, std::uint64_t cap);
 // Gives the job a class of its own.
 void set_apart(State& state, Job& job);
 

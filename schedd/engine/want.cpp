@@ -58,7 +58,7 @@ const Appetite& appetite_under(const State& state, const Want& want, const Limit
 std::optional<Refusal::Rule> obstacle_on(const State& state, const Want& want, const Host& host) {
   if (host.stopping) return Refusal::STOPPING;
   if (!host.is_usable()) return Refusal::HOST_AWAY;
-  if (host.is_in_use()) return Refusal::IN_USE;
+  if (host.is_in_use() || (host.withheld.slots() > 0 && host.free_slots() <= 0)) return Refusal::IN_USE;
   const QueueSwitches& switches = host.switches_of(state.policy->queues[want.queue].name);
   if (switches.suspended()) return Refusal::QUEUE_OFF;
   // A host is drained, or made ready for an outage, by letting its tasks finish.

@@ -1,6 +1,7 @@
 #include "schedd/simulator/owner_model.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace nightjar {
 

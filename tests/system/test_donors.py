@@ -59,7 +59,7 @@ def test_a_task_sees_nothing_of_its_host(network, users):
         (echo >/dev/tcp/127.0.0.1/7000) || (echo >/dev/tcp/{pc.address}/7000) || echo no network
         touch /usr/x || touch /etc/x || touch /x || touch /dev/x || unshare -U true || echo read-only
         grep -l -e nightjar-exec -e python /proc/[0-9]*/comm || echo alone
-        chrt -p $$ | grep -o SCHED_IDLE; ionice; setsid sh -c 'grep -o "nice 19" /proc/self/autogroup || echo nice 19'
+        chrt -p $$ | grep -o SCHED_IDLE; ionice; setsid sh -c 'while grep -qs "nice 0" /proc/self/autogroup; do :; done; hostname -f'
     """
     job = head.submit(script, "-V -v NAMED=yes", user=users[0], env={"EXPORTED": "no", "DISPLAY": ":0"})
     assert head.wait(job)
@@ -67,7 +67,7 @@ def test_a_task_sees_nothing_of_its_host(network, users):
     listener.communicate()
     assert head.ok(f"nightjar logs {job}").splitlines() == [
         *("nightjar-donor", "/work", "/work,yes,,,", "no files", "no network", "read-only", "alone"),
-        *("SCHED_IDLE", "idle", "nice 19"),
+        *("SCHED_IDLE", "idle", "localhost"),
     ]
     stolen = head.submit("cat", f"-i {private}")
     assert not head.wait(stolen) and "readable" not in head.ok(f"nightjar logs {stolen}")
@@ -85,20 +85,41 @@ def test_a_donor_vouches_for_nobody_and_gets_only_work_that_is_meant_for_it(netw
     until(lambda: "no group that has `donor:`" in pc.ok("nightjar donor"))
 
 
-def test_a_task_is_held_to_the_caps_and_they_relax_in_a_window(network):
-    terms = "on_owner: nice, max_memory: 64M, max_disk: 8M, during: {nights: {max_memory: 1G}}"
-    head, pc = network.grid(1, terms, "windows: {nights: {}}")
-    hungry = "python3 -c 'import sys; kept = b\"x\" * 200_000_000; sys.stdin.read()' < <({})"
-    memory = head.submit(hungry.format("sleep infinity"))
-    disk = head.submit(
-        "for n in 1 2 3 4 5; do head -c 1M /dev/zero | tee $n /tmp/$n >/dev/shm/s$n; done; sleep infinity"
+@pytest.mark.parametrize(
+    "greed, ending",
+    [
+        ("kept = b'x' * 200_000_000", "over_memory"),
+        ("for _ in range(15): os.write(os.memfd_create(''), bytes(7_000_000))", "over_memory"),
+        ("for name in ('a', '/tmp/b', '/dev/shm/c'): open(name, 'wb').write(bytes(3_000_000))", "over_disk"),
+        ("for _ in range(3): os.write(os.open('.', os.O_TMPFILE | os.O_WRONLY), bytes(3_000_000))", "over_disk"),
+    ],
+)
+def test_a_task_is_held_to_the_caps(network, greed, ending):
+    head, _ = network.grid(1, "on_owner: nice, max_memory: 64M, max_disk: 8M")
+    job = head.submit(f"#!/usr/bin/python3\nimport os, signal\n{greed}\nsignal.pause()")
+    assert not head.wait(job) and history(head, job) == [("pc1", ending)]
+    assert "donor's cap of" in head.run(f"nightjar logs {job}").stderr
+
+
+def test_a_task_that_is_too_large_by_day_waits_for_the_night(network):
+    head, _ = network.grid(
+        1, "on_owner: nice, max_memory: 64M, during: {nights: {max_memory: 1G}}", "windows: {nights: {}}"
     )
-    large = head.submit(hungry.format("true"), "-l mem_free=500M")
-    assert not head.wait(memory) and not head.wait(disk) and head.states(large) == ["qw"]
-    assert history(head, memory) + history(head, disk) == [("pc1", "over_memory"), ("pc1", "over_disk")]
-    assert "donor's cap of 64" in head.run(f"nightjar logs {memory}").stderr
+    hungry = "#!/usr/bin/python3\nimport os, signal\nkept = b'x' * 200_000_000\nos.environ['RESTARTED'] == '1' or signal.pause()"
+    unaware, aware = head.submit(hungry), head.submit("true", "-l mem_free=500M")
+    until(lambda: "too low for it just now" in head.ok(f"nightjar why {unaware}"))
+    assert head.states(aware) == ["qw"]
     head.ok("nightjar window open nights")
-    assert head.wait(large)
+    assert head.wait(unaware, aware)
+
+
+def test_a_warned_task_does_not_run_on_in_front_of_the_owner(network):
+    head, pc = network.grid(1, policy="notify: 1h")
+    job = head.submit(f"trap '' USR2; {Staged.script}", "-notify")
+    Staged(pc, job)
+    head.ok(f"qdel {job}")
+    pc.ok("nightjar snooze 1h")
+    assert not head.wait(job) and history(head, job) == [("pc1", "deleted")]
 
 
 def test_tasks_that_together_pass_the_cap_take_turns(network):
@@ -127,7 +148,7 @@ def test_the_owner_freezes_tasks_without_the_scheduler(network, sign):
         return is_stopped(pid)
 
     until(is_frozen_by_use)
-    assert sign in until(lambda: is_frozen_by_use() and pc.status()["in_use"])
+    assert sign in until(lambda: is_frozen_by_use() and pc.status()["held_back"])
     assert sign == "terminal" or os.read(pc.keyboard, 1) == b"k"
     pc.plug_in()
     task.open()

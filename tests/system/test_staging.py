@@ -37,7 +37,7 @@ def test_each_task_gets_its_own_input_and_a_folder_for_its_results(nj):
     assert nj.json(f"nightjar fetch {job}.2")["tasks"] == 1
     assert "2 tasks, and 2 files" in nj.ok(f"nightjar fetch {job}")
     assert [nj.read(f"cut.{job}/{task}/out") for task in (2, 4, 6)] == ["part 2", "part 4", "part 6"]
-    assert "no results that are not fetched" in nj.ok(f"nightjar fetch {job}") and nj.read(f"cut.o{job}.4") == "part 4"
+    assert "no new results" in nj.ok(f"nightjar fetch {job}") and nj.read(f"cut.o{job}.4") == "part 4"
     nj.ok(f"nightjar fetch {job} --to again")
     assert files_in(nj.work / "again") == [*(f"{t}/out" for t in (2, 4, 6)), *(f"cut.o{job}.{t}" for t in (2, 4, 6))]
 
@@ -57,7 +57,7 @@ def test_a_file_in_the_way_is_kept_and_a_missing_output_is_named(nj):
     nj.write("out", "yesterday's")
     nj.write("same", "same\n")
     result = nj.run("qsub -sync y --output out --output same --output '*.png'", stdin="echo new >out; echo same >same")
-    assert result.returncode == 0 and "out.~1~" in result.stderr and 'no file matches --output "*.png"' in result.stderr
+    assert result.returncode == 0 and "out.~1~" in result.stderr and 'file matches --output "*.png"' in result.stderr
     assert (nj.read("out"), nj.read("out.~1~")) == ("new\n", "yesterday's") and not (nj.work / "same.~1~").exists()
 
 
@@ -80,6 +80,7 @@ def test_links_and_special_files_cannot_leave_the_folder(nj):
         ("-t 1-3 --input 'in.$TASK_ID'", "in.2: No such file"),
         ("--input /dev/null", "neither a file nor a folder"),
         ("--output /etc/passwd", "not within the task's folder"),
+        ("--output 'g/**/*.csv'", "name the folder"),
         ("--replicas 3 -r n", "-r n forbids"),
         ("--app none", "there is no application"),
     ],
@@ -170,3 +171,48 @@ def test_try_runs_the_task_as_a_donor_would_and_says_what_is_missing(nj):
     assert "Missing library: libanswer.so" in said and "Missing output" in said
     said = nj.ok("nightjar try --input libanswer.so job.sh")
     assert said.startswith("/work\n") and "Ratio of computing to transfer" in said and not (nj.work / "out").exists()
+
+
+def test_a_copy_of_some_tasks_gets_their_own_inputs(nj):
+    for task in range(1, 5):
+        (nj.work / f"lr={task}").mkdir()
+        nj.write(f"lr={task}/in", f"input {task}")
+    job = nj.submit("cat in", "-h -t 1-4 --input 'lr=$TASK_ID/in'")
+    copy = nj.ok(f"qresub -h n {job}.2-3").split()[2].split(".")[0]
+    nj.run(f"qrls {copy}")
+    assert nj.wait(copy) and [nj.ok(f"nightjar logs {copy}.{task}") for task in (2, 3)] == ["input 2", "input 3"]
+
+
+def test_a_task_that_changes_its_inputs_changes_only_its_own(nj):
+    (nj.work / "case").mkdir()
+    for name in ("case/state", "case/old", "case/same", "table", "config"):
+        nj.write(name, name)
+    script = "chmod u+w table; echo ! >>table; echo ! >>case/state; mv case/old case/new; cat table case/same -"
+    for _ in range(2):
+        job = nj.submit(script, "--input case --input table --input config=case/same --output case -i config")
+        assert nj.wait(job) and nj.ok(f"nightjar logs {job}") == "table!\nconfigconfig"
+    nj.ok(f"nightjar fetch {job} --to got")
+    assert files_in(nj.work / "got/case") == ["new", "state"] and nj.read("got/case/state") == "case/state!\n"
+
+
+def test_what_can_be_sent_back_is_despite_the_rest(own, users):
+    own.apply("storage: {max_result: 1M}")
+    script = (
+        "mkdir u; echo ok >u/z; (umask 77; echo >u/private); touch u/lock; chmod 0 u/lock; seq 500000 | tee u/large"
+    )
+    (own.work / "elsewhere").mkdir()
+    (own.work / "elsewhere").chmod(0o777)
+    own.ok(f"ln -s {own.work}/elsewhere u", user=users[0])
+    said = own.fails("qsub -sync y -o log --output u", stdin=script, user=users[0])
+    assert "max_result" in said and "u/lock" in said and files_in(own.work / "elsewhere") == ["private", "z"]
+    assert own.read("log").startswith("1\n2\n") and own.read("log").endswith("500000\n")
+    assert stat.S_IMODE((own.work / "u/private").stat().st_mode) == 0o600
+
+
+def test_earlier_attempts_keep_their_streams_and_nothing_is_appended_twice(nj):
+    job = nj.submit("echo run $RESTARTED; [ $RESTARTED = 1 ]", "-N re -t 1-20 --retries 1 -o all -e no/err --output x")
+    assert nj.wait(job) and "is not fetched" in nj.fails(f"nightjar fetch {job}")
+    (nj.work / "no").mkdir()
+    for fetch in [nj.start(f"nightjar fetch {job}") for _ in range(3)]:
+        fetch.communicate()
+    assert nj.read("all") == "run 1\n" * 20 and nj.read(f"re.o{job}.7.attempt1") == "run 0\n"

@@ -85,13 +85,24 @@ TEST_F(Donors, CopyAnOverdueTaskButGiveTheRoomBack) {
   EXPECT_TRUE(running(other).size() == 2 && running(array).size() == 1);
 }
 
+TEST_F(Donors, DoNotCopyATaskThatHasFailedByItself) {
+  const JobId array = submit("-t 1-3");
+  pass_time(1min);
+  for (const TaskNumber task : {1U, 2U}) answer({array, task, 1}, "");
+  for (int round = 0; round < 2; ++round) {
+    pass_time(1h);
+    finish(array, 1);
+  }
+  EXPECT_EQ(results.at(array).failed(), 1);
+}
+
 TEST_F(Donors, ThatAreSwitchedOffKeepNoJobWaiting) {
   const JobId job = submit("-t 1-2");
   disconnect(on_hosts.at({job, 1, 1}).shares(0).host());
   answer({job, 1, 2}, "");
   answer({job, 2, 1}, "");
   EXPECT_EQ(results.at(job).succeeded(), 2);
-  EXPECT_EQ(stored.stored_results.at({job, 1}).attempt(), 2);
+  EXPECT_EQ(stored.stored_results.at(0).attempt(), 2);
 }
 
 TEST_F(Donors, VoteOnceEachEvenAcrossARestart) {
@@ -104,7 +115,7 @@ TEST_F(Donors, VoteOnceEachEvenAcrossARestart) {
     connect_all();
   }
   EXPECT_EQ(results.at(job).succeeded(), 1);
-  EXPECT_EQ(stored.stored_results.at({job, 1}).results().output().hash(), "42");
+  EXPECT_EQ(stored.stored_results.at(0).results().output().hash(), "42");
 }
 
 TEST(Promises, HoldOnDonorsThatComeAndGo) {

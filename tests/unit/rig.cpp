@@ -175,7 +175,7 @@ void Rig::commit(const Changes& changes) {
   overlay(stored.invitations, changes.invitations);
   overlay(stored.maintenance, changes.maintenance);
   overlay(stored.applications, changes.applications);
-  for (const auto& [task, result] : changes.stored_results) stored.stored_results[task] = result;
+  extend(stored.stored_results, changes.stored_results);
   for (const AttemptRecord& late : changes.late_attempts) {
     std::erase_if(stored.attempts, [&](const AttemptRecord& each) { return key_of(each.id()) == key_of(late.id()); });
     stored.attempts.push_back(late);
