@@ -80,9 +80,10 @@ void exec_in_sandbox(const shepherd::Launch& launch, const Confined& task) {
     throw std::runtime_error("it has too many arguments and variables for a sandbox");
 
   const std::string descriptor = descriptor_with(join(options, std::string_view("\0", 1)) + '\0');
-  // Through a shell, so that a program which is missing is not taken for a sandbox that is broken.
-  std::vector<const char*> words{
-      sandbox.program().c_str(), "--args", descriptor.c_str(), "/bin/sh", "-c", R"(exec "$@")", "nightjar"};
+  std::vector<const char*> words{sandbox.program().c_str(), "--args", descriptor.c_str()};
+  // Any other goes through a shell, so that a program which is missing is not taken for a sandbox that is broken.
+  if (const std::string_view program = task.words.front(); program != "/bin/bash" && program != "/bin/sh")
+    words.insert(words.end(), {"/bin/sh", "-c", R"(exec "$@")", "nightjar"});
   words.insert(words.end(), task.words.begin(), task.words.end());
   words.push_back(nullptr);
   std::array<char*, 1> no_variables{};

@@ -15,7 +15,7 @@ namespace nightjar {
 namespace {
 
 namespace fs = boost::filesystem;
-using Request = wire::FileRequest;
+using wire::FileRequest;
 
 // The database may well be on the same disk.
 constexpr std::uint64_t least_free_bytes = 512U << 20U;
@@ -75,17 +75,17 @@ std::string FileStore::input_path(UserId owner, const std::string& hash) const {
   return folder_of(owner) + '/' + boost::algorithm::hex_lower(hash);
 }
 
-std::string FileStore::result_path(AttemptKey attempt, Request::Part part) const {
+std::string FileStore::result_path(AttemptKey attempt, FileRequest::Part part) const {
   const std::string task = formatted("{}/results/{}/{}", root_, raw(attempt.job), attempt.task);
-  return part == Request::CHECKPOINT
+  return part == FileRequest::CHECKPOINT
              ? task + ".checkpoint"
-             : formatted("{}.{}.{}", task, attempt.number, lower_case(Request::Part_Name(part)));
+             : formatted("{}.{}.{}", task, attempt.number, lower_case(FileRequest::Part_Name(part)));
 }
 
-wire::FileReply FileStore::read(const std::string& path, Slice slice, const Request& request) const {
+wire::FileReply FileStore::read(const std::string& path, Slice slice, const FileRequest& request) const {
   wire::FileReply reply;
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file && errno == ENOENT && request.part() == Request::CHECKPOINT) return reply;
+  if (!file && errno == ENOENT && request.part() == FileRequest::CHECKPOINT) return reply;
   if (!file && errno == ENOENT) throw InputError("it is not in the scheduler's store, " + root_);
   if (!file) throw_errno(path);
   Bundle& bundle = *reply.mutable_bundle() = bundle_in(file);
@@ -105,7 +105,7 @@ wire::FileReply FileStore::read(const std::string& path, Slice slice, const Requ
   return reply;
 }
 
-wire::FileReply FileStore::write_input(UserId owner, Bytes quota, const Request& request) {
+wire::FileReply FileStore::write_input(UserId owner, Bytes quota, const FileRequest& request) {
   const std::string stem = input_path(owner, request.ticket());
   wire::FileReply reply;
   {
@@ -116,7 +116,7 @@ wire::FileReply FileStore::write_input(UserId owner, Bytes quota, const Request&
       return reply;
     }
   }
-  if (request.verb() == Request::PROBE) {
+  if (request.verb() == FileRequest::PROBE) {
     reply.set_received(static_cast<std::uint64_t>(status_of(stem + ".partial").st_size));
     return reply;
   }
@@ -140,7 +140,7 @@ void FileStore::charge(UserId owner, Bytes bytes, Bytes quota) {
   used += bytes;
 }
 
-wire::FileReply FileStore::write_result(Bytes most, const Request& request) {
+wire::FileReply FileStore::write_result(Bytes most, const FileRequest& request) {
   if (request.offset() > static_cast<std::uint64_t>(most))
     throw InputError("it is over the limit of " + format_bytes(most));
   const AttemptKey attempt = key_of(request.attempt());
@@ -162,7 +162,7 @@ FileStore::Progress FileStore::take_progress(const std::string& partial, const F
   return progress;
 }
 
-wire::FileReply FileStore::append(const std::string& partial, const std::string& whole, const Request& request) {
+wire::FileReply FileStore::append(const std::string& partial, const std::string& whole, const FileRequest& request) {
   constexpr std::size_t most_remembered = 10'000;
   wire::FileReply reply;
   const fs::path folder = fs::path(partial).parent_path();

@@ -4,6 +4,7 @@
 
 #include "core/staging.hpp"
 #include "schedd/engine/applications.hpp"
+#include "wire/transfer.hpp"
 
 namespace nightjar {
 namespace {
@@ -47,8 +48,9 @@ void Transfers::serve_host(const std::shared_ptr<Client>& client, FileRequest re
   const auto found = host.attempts.find(key);
   const bool is_live = found != host.attempts.end() && found->second->live.staged();
   const FileRequest::Part part = request.part();
-  if (!is_live && !(request.verb() == FileRequest::WRITE && is_result(part) && is_awaited_from(state, host, key)))
-    throw InputError("the scheduler has given this attempt up");
+  const bool is_late_result =
+      request.verb() == FileRequest::WRITE && is_result(part) && is_awaited_from(state, host, key);
+  if (!is_live && !is_late_result) throw InputError("the scheduler has given this attempt up");
 
   if (request.verb() == FileRequest::WRITE &&
       (is_result(part) || (part == FileRequest::CHECKPOINT && found->second->live.checkpoints()))) {
@@ -166,7 +168,10 @@ void Transfers::answer(const std::shared_ptr<Client>& client, const std::string&
 
 EventLoop& Transfers::lane(const std::string& key) {
   auto& worker = lanes_.at(std::hash<std::string>()(key) % lanes_.size());
-  if (!worker) worker = std::make_unique<Worker>();
+  if (!worker) {
+    worker = std::make_unique<Worker>();
+    keep_buffers_for_reuse();
+  }
   return worker->loop();
 }
 

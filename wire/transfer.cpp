@@ -1,5 +1,7 @@
 #include "wire/transfer.hpp"
 
+#include <malloc.h>
+
 #include <boost/endian/conversion.hpp>
 #include <utility>
 
@@ -18,8 +20,8 @@ class Upload {
   void add(std::string_view bytes) {
     digest_.add(bytes);
     while (!bytes.empty()) {
-      if (piece_.size() == limits::piece_bytes) send("");
-      const std::string_view part = bytes.substr(0, limits::piece_bytes - piece_.size());
+      if (piece_.size() == transfer_piece_bytes) send("");
+      const std::string_view part = bytes.substr(0, transfer_piece_bytes - piece_.size());
       piece_ += part;
       bytes.remove_prefix(part.size());
     }
@@ -40,6 +42,7 @@ class Upload {
 
  private:
   void send(const std::string& hash) {
+    if (offset_ == transfer_piece_bytes) keep_buffers_for_reuse();
     if (sent_.valid()) {
       if (const wire::FileReply reply = sent_.get(); !reply.has_bundle() && reply.received() < offset_)
         throw StartOver();
@@ -63,6 +66,11 @@ class Upload {
 };
 
 }  // namespace
+
+void keep_buffers_for_reuse() {
+  mallopt(M_MMAP_THRESHOLD, 8 * transfer_piece_bytes);
+  mallopt(M_TRIM_THRESHOLD, 32 * transfer_piece_bytes);
+}
 
 Bundle upload(const AskStore& ask, wire::FileRequest place, const std::function<Bytes(const Sink&)>& produce,
               std::size_t most_inline) {
@@ -98,20 +106,26 @@ void Download::read(const std::function<void(const Source&)>& consume) {
 }
 
 void Download::ask_ahead() {
-  if (place_.offset() >= bundle_.bytes() || !bundle_.content().empty()) return;
-  place_.set_length(
-      static_cast<std::uint32_t>(std::min<std::uint64_t>(limits::piece_bytes, bundle_.bytes() - place_.offset())));
-  coming_ = std::async(place_.offset() == 0 ? std::launch::deferred : std::launch::async, ask_, place_);
+  constexpr std::size_t most_on_their_way = 4;
+  const bool is_large = bundle_.bytes() > transfer_piece_bytes;
+  if (is_large && place_.offset() == 0) keep_buffers_for_reuse();
+  while (bundle_.content().empty() && place_.offset() < bundle_.bytes() && coming_.size() < most_on_their_way) {
+    place_.set_length(
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(transfer_piece_bytes, bundle_.bytes() - place_.offset())));
+    coming_.push_back(std::async(is_large ? std::launch::async : std::launch::deferred, ask_, place_));
+    place_.set_offset(place_.offset() + place_.length());
+  }
 }
 
 std::string_view Download::next() {
-  if (!bundle_.content().empty()) {
+  if (coming_.empty()) {
     piece_ = place_.offset() == 0 ? bundle_.content() : "";
+    place_.set_offset(place_.offset() + piece_.size());
   } else {
-    piece_ = coming_.valid() ? std::move(*coming_.get().mutable_data()) : "";
+    piece_ = std::move(*coming_.front().get().mutable_data());
+    coming_.pop_front();
+    ask_ahead();
   }
-  place_.set_offset(place_.offset() + piece_.size());
-  if (!piece_.empty()) ask_ahead();
   digest_.add(piece_);
   return piece_;
 }

@@ -2,6 +2,7 @@
 
 // Sends bundles to the store and reads them back, verified, in bounded memory. It all blocks.
 
+#include <deque>
 #include <future>
 
 #include "wire/bundle.hpp"
@@ -10,8 +11,14 @@
 
 namespace nightjar {
 
-// Rides out broken connections, and throws for a refusal. It is called on other threads, but once at a time.
+// Rides out broken connections, and throws for a refusal. Several threads may call it at once.
 using AskStore = std::function<wire::FileReply(const wire::FileRequest&)>;
+
+// Small enough to stay in the processor's cache while it is copied from buffer to buffer.
+inline constexpr std::size_t transfer_piece_bytes = 256U << 10U;
+
+// For a process that moves many pieces: the allocator would hand each one's buffers back to the kernel.
+void keep_buffers_for_reuse();
 
 // Carries on from what an earlier upload left, so `produce` must give the same bytes each time. It returns their
 // unpacked size. A bundle of at most `most_inline` bytes stays in the result instead.
@@ -38,7 +45,7 @@ class Download {
   Bundle bundle_;
   Digest digest_;
   std::string piece_;
-  std::future<wire::FileReply> coming_;
+  std::deque<std::future<wire::FileReply>> coming_;
 };
 
 // An input that differs from task to task is stored as one bundle for each, and then one of these for each.

@@ -40,7 +40,8 @@ Bundle upload_paths(Connection& connection, const std::vector<std::string>& path
 }  // namespace
 
 AskStore store_behind(Connection& connection) {
-  return [&connection](const wire::FileRequest& piece) {
+  return [&connection, turn = std::make_shared<std::mutex>()](const wire::FileRequest& piece) {
+    const std::lock_guard lock(*turn);
     wire::Request request;
     *request.mutable_file() = piece;
     return std::move(*connection.ask(std::move(request)).mutable_file());

@@ -342,6 +342,8 @@ std::optional<Duration> Shepherd::attend(Task& task) {
     if (task.frozen_since) return std::nullopt;  // Its clock stands still.
     return enforce_limits(task);
   }
+  // A sandbox ends by itself with its first process, and killing would cost the next task a new cgroup.
+  if (task.launch.has_sandbox() && task.status && !std::exchange(task.had_time_to_end, true)) return between_kills;
   enclosure_.kill_all(task.status ? 0 : task.leader);
   return between_kills;
 }

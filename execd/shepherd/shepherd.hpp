@@ -46,6 +46,7 @@ class Shepherd {
     std::optional<StopOrder> stop;
     Duration kill_at{};  // Later than the order to stop, if that gave a warning first.
     bool was_warned = false;
+    bool had_time_to_end = false;
     std::optional<Duration> freeze_at;
     bool is_suspended = false;
     bool yields = false;  // To a donor's owner.

@@ -15,10 +15,7 @@ AskStore StoreLine::asker(std::stop_token stop) {
 
 wire::FileReply StoreLine::ask(const std::stop_token& stop, const wire::FileRequest& request) {
   const auto whole = std::make_shared<wire::Request>();
-  wire::FileRequest& piece = *whole->mutable_file() = request;
-  // Small pieces, so that a slow line is never filled for long.
-  if (const std::uint64_t rate = rate_)
-    piece.set_length(static_cast<std::uint32_t>(std::min<std::uint64_t>(piece.length(), rate / 8)));
+  const wire::FileRequest& piece = *whole->mutable_file() = request;
   while (is_paused_ && piece.verb() == wire::FileRequest::READ && rest(stop, 200ms)) continue;
 
   for (Duration pause = 20ms; rest(stop, book_turn(piece.length() + piece.data().size()));

@@ -59,7 +59,8 @@ def test_a_task_sees_nothing_of_its_host(network, users):
         (echo >/dev/tcp/127.0.0.1/7000) || (echo >/dev/tcp/{pc.address}/7000) || echo no network
         touch /usr/x || touch /etc/x || touch /x || touch /dev/x || unshare -U true || echo read-only
         grep -l -e nightjar-exec -e python /proc/[0-9]*/comm || echo alone
-        chrt -p $$ | grep -o SCHED_IDLE; ionice; setsid sh -c 'while grep -qs "nice 0" /proc/self/autogroup; do :; done; hostname -f'
+        chrt -p $$ | grep -o SCHED_IDLE; ionice
+        setsid sh -c 'while grep -qs "nice 0" /proc/self/autogroup; do :; done; hostname -f'
     """
     job = head.submit(script, "-V -v NAMED=yes", user=users[0], env={"EXPORTED": "no", "DISPLAY": ":0"})
     assert head.wait(job)
@@ -105,7 +106,8 @@ def test_a_task_that_is_too_large_by_day_waits_for_the_night(network):
     head, _ = network.grid(
         1, "on_owner: nice, max_memory: 64M, during: {nights: {max_memory: 1G}}", "windows: {nights: {}}"
     )
-    hungry = "#!/usr/bin/python3\nimport os, signal\nkept = b'x' * 200_000_000\nos.environ['RESTARTED'] == '1' or signal.pause()"
+    hungry = "#!/usr/bin/python3\nimport os, signal\nkept = b'x' * 200_000_000\n"
+    hungry += "os.environ['RESTARTED'] == '1' or signal.pause()"
     unaware, aware = head.submit(hungry), head.submit("true", "-l mem_free=500M")
     until(lambda: "too low for it just now" in head.ok(f"nightjar why {unaware}"))
     assert head.states(aware) == ["qw"]
@@ -286,3 +288,31 @@ def test_a_download_carries_on_after_the_scheduler_dies(network):
     head.up()
     assert head.wait(job) and head.ok(f"nightjar logs {job}") == "6000000\n" and len(head.records(job)) == 1
     assert int(pc.ok("awk '/eth0/ { print $2 }' /proc/net/dev")) < 8_000_000
+
+
+def test_batteries_logins_and_other_programs_are_heeded(network):
+    terms = "groups: {d: {hosts: pc1, donor: {idle_after: 0, max_load: 0.05, ignore: [memory%s]}}}"
+    head = network.machine("head").lead().apply(terms % ", load")
+    pc = network.machine("pc1", Desktop)
+    tools = pc.dir.parent
+    (tools / "loginctl").write_text(
+        "#!/bin/sh\nprintf '%s\\n' Id=1 Type=x11 Class=user Seat=seat0 LockedHint=yes '' Id=2 Type=x11 Class=user Seat="
+    )
+    (tools / "loginctl").chmod(0o755)
+    pc.space.sh(
+        "mount -t tmpfs none /run; mkdir -p /run/systemd/sessions; touch /run/systemd/sessions/1; "
+        "mount -t tmpfs none /sys/class; mkdir -p /sys/class/power_supply/BAT0; cd /sys/class/power_supply/BAT0; "
+        "echo Battery >type; echo Discharging >status"
+    )
+    pc.ok(f"nightjar join {head.invite('--donor')}", env={"PATH": f"{tools}:{pc.programs}:/usr/bin:/bin"})
+    until(lambda: pc.status()["held_back"] == "a remote desktop is in use")
+    head.apply(terms % ", load, logins")
+    until(lambda: pc.status()["held_back"] == "it runs on its battery")
+    pc.space.sh("echo Charging >/sys/class/power_supply/BAT0/status")
+    until(lambda: pc.status()["offered_slots"] > 0)
+    head.apply(terms % ", logins")
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as busy:
+        try:
+            until(lambda: pc.status()["held_back"] == "other programs keep it busy")
+        finally:
+            busy.kill()

@@ -135,3 +135,10 @@ def test_a_session_from_a_login_host_loses_no_byte_when_the_daemons_die(network,
             assert client.stdout.readline() == "meanwhile\n"
         bulk = "".join(f"{n}\n" for n in range(1_000_000))
         assert client.communicate(bulk, TIMEOUT)[0] == bulk and client.returncode == 0
+
+
+def test_root_on_a_member_cannot_follow_roots_job_to_the_schedulers_host(network):
+    head = network.machine("head").lead("--slots 1")
+    member = network.machine("node1").join(head, "--slots 1")
+    job, _ = head.running("-pe mpi 2")
+    assert "may not start" in member.fails("qrsh -inherit head id", env={"NIGHTJAR_ATTEMPT": f"{job}.1.1"})

@@ -216,3 +216,11 @@ def test_earlier_attempts_keep_their_streams_and_nothing_is_appended_twice(nj):
     for fetch in [nj.start(f"nightjar fetch {job}") for _ in range(3)]:
         fetch.communicate()
     assert nj.read("all") == "run 1\n" * 20 and nj.read(f"re.o{job}.7.attempt1") == "run 0\n"
+
+
+def test_files_travel_from_a_login_host_to_a_member(network, users):
+    _, login, member = network.cluster(2)
+    member.space.sh(f"mount -t tmpfs none {member.work}")
+    login.write("big", content := os.urandom(1_000_000))
+    login.ok("qsub -sync y -l h=node2 --input big --output copy -b y cp big copy", user=users[0])
+    assert (login.work / "copy").read_bytes() == content

@@ -100,12 +100,12 @@ TEST(Globs, CoverWhatIsInAMatchingFolder) {
 }
 
 TEST(Uploads, CarryOnFromWhatTheStoreHas) {
-  const std::string content = std::string(3 * limits::piece_bytes, 'a') + "end";
+  const std::string content = std::string(3 * transfer_piece_bytes, 'a') + "end";
   std::vector<std::uint64_t> offsets;
   const AskStore store = [&](const wire::FileRequest& request) {
     wire::FileReply reply;
-    reply.set_received(std::max(2 * limits::piece_bytes + 5, request.offset() + request.data().size()));
-    if (request.verb() == wire::FileRequest::WRITE) offsets.push_back(request.offset() / limits::piece_bytes);
+    reply.set_received(std::max(2 * transfer_piece_bytes + 5, request.offset() + request.data().size()));
+    if (request.verb() == wire::FileRequest::WRITE) offsets.push_back(request.offset() / transfer_piece_bytes);
     if (!request.hash().empty()) reply.mutable_bundle()->set_hash(request.hash());
     return reply;
   };
