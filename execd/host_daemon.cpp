@@ -133,6 +133,7 @@ void HostDaemon::heed(const wire::Rejection& rejection) {
   instruction.mutable_steer()->mutable_stop()->set_cause("killed because its host was removed");
   pool_.agent().tell_all(instruction);
   stager_.wipe();
+  unlink(ClusterFolder(site_.cluster_folder).up_marker().c_str());  // So that commands do not wait for it.
   throw std::runtime_error(rejection.message() + "; `nightjar join` with a new token brings it back");
 }
 

@@ -1,5 +1,6 @@
 // qrsh and qlogin. If the command goes away, what it started is killed.
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -98,6 +99,8 @@ int report_ending(Connection& connection, JobId job, std::string_view command, c
 }
 
 int run_interactive(Arguments& arguments, std::string_view command) {
+  // A stream that the caller has closed would otherwise be taken by the next socket.
+  for (Fd spare; (spare = open_file("/dev/null", O_RDWR)).get() <= STDERR_FILENO;) std::ignore = spare.release();
   const SubmitContext context = own_context();
   OptionReader options(context);
   const auto operands = options.read_words(arguments.rest());

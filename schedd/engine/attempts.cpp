@@ -292,6 +292,12 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
   --job.running;
   state.effects.changes.live_attempts[key].reset();
   state.pass_due = true;
+  // After a power cut, a host may have the record of a success but not the folder.
+  if (attempt.staged() && is_success(outcome) && !outcome.has_results()) {
+    outcome.set_ending(LOST);
+    outcome.set_cause("lost: its host no longer has its results");
+    outcome.clear_exit_status();
+  }
   note_staged_run(state, job, attempt, outcome);
   if (attempt.has_stop() && outcome.started_us() == 0) {
     outcome = make_outcome(attempt.stop().ending(), attempt.stop().cause(), state.now);
@@ -320,6 +326,7 @@ void accept_late_success(State& state, const Host& host, AttemptKey key, Outcome
   const auto past = state.pasts.find({key.job, key.task});
   if (!is_success(outcome) || past == state.pasts.end()) return;
   Job& job = state.jobs.at(key.job);
+  if ((job.luggage || host.is_donor()) && !outcome.has_results()) return;
   const Position position = job.shape.position_of(key.task);
   AttemptRecord record = past->second.lost();
   if (key_of(record.id()) != key || record.host() != host.name() || !job.waiting.contains(position) ||

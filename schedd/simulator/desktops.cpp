@@ -199,6 +199,7 @@ class Office {
     *report.mutable_id() = id;
     Outcome& outcome = *report.mutable_outcome() = make_outcome(ending, "", now_);
     outcome.set_exit_status(ending == EXITED ? 0 : 137);
+    outcome.mutable_results();
     // Without the time for which it was frozen.
     outcome.set_started_us(micros(now_ - scaled(work_of(id), 1 / desktop.owner.speed())));
     engine_.host_reported(desktop.id, report, now_);

@@ -144,6 +144,7 @@ class Replay {
                                                                 "", now_);
     outcome.set_exit_status(is_whole ? 0 : 137);
     outcome.set_started_us(live.dispatched_us());
+    if (engine_.state().attempts.at(key).live.staged()) outcome.mutable_results();
     if (outcome.ending() != REQUEUED) {
       count(key, done, slots_of(live), is_whole);
       checkpointed_.erase({key.job, key.task});

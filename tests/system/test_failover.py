@@ -50,7 +50,7 @@ def database(network):
 def pair(network, database):
     """A leader, its standby and a member, each with slots."""
     database("db")
-    options = "--database postgresql://postgres@db/postgres --slots 2"
+    options = f"--database postgresql://postgres@db/postgres --slots 2 --store {network.base}/store"
     first, second = (network.machine(name).lead(options) for name in ("first", "second"))
     return first, second, network.machine("node").join(first)
 
@@ -133,3 +133,16 @@ def test_a_second_scheduler_on_one_machine_needs_no_options(own, new_cluster):
     assert names == [os.uname().nodename, os.uname().nodename + "-2"]
     kill(first.pid("schedd"))
     assert first.output("echo $HOSTNAME", f"-l h={names[0]}") == f"{names[0]}\n"
+
+
+def test_a_standby_has_the_leaders_staged_files(pair):
+    first, second, _ = pair
+    first.write("big", content := os.urandom(1_000_000))
+    done, held = (first.submit("cp big copy", f"{hold} --input big --output copy") for hold in ("", "-h"))
+    assert first.wait(done)
+    kill(first.pid("schedd"))
+    second.ok(f"qrls {held}")
+    assert second.wait(held)
+    for job in (done, held):
+        second.ok(f"nightjar fetch {job} --to {job}")
+        assert (second.work / job / "copy").read_bytes() == content

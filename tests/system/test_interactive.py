@@ -62,3 +62,7 @@ def test_inherit_works_only_within_a_parallel_job(nj):
     script = '"$SGE_BINARY_PATH/qrsh" -inherit -V "$(cut -d" " -f1 "$PE_HOSTFILE")" echo \\$JOB_NAME'
     assert nj.output(script, "-pe mpi 2 -N wide") == "wide\n"
     assert "inside a job" in nj.fails("qrsh -inherit localhost true")
+
+
+def test_closed_streams_are_empty_ones(nj):
+    assert nj.ok(["sh", "-c", "qrsh wc -c <&- && qrsh echo lost >&-"]) == "0\n"

@@ -105,6 +105,15 @@ TEST_F(Donors, ThatAreSwitchedOffKeepNoJobWaiting) {
   EXPECT_EQ(stored.stored_results.at(0).attempt(), 2);
 }
 
+TEST_F(Donors, CannotSucceedWithoutSendingResults) {
+  const JobId job = submit();
+  Outcome bare = make_outcome(EXITED, "exited", now);
+  bare.set_exit_status(0);
+  bare.set_started_us(micros(now));
+  finish({job, 1, 1}, bare);
+  EXPECT_THAT(rows(job), testing::ElementsAre("Rr"));
+}
+
 TEST_F(Donors, VoteOnceEachEvenAcrossARestart) {
   const JobId job = submit("--replicas 3");
   std::set<std::string> voters;

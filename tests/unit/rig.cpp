@@ -109,6 +109,7 @@ void Rig::finish(AttemptKey attempt, std::uint32_t exit_status) {
                                     : make_outcome(EXITED, formatted("exited with status {}", exit_status), now);
   outcome.set_exit_status(live.has_stop() ? 137 : exit_status);
   outcome.set_started_us(live.dispatched_us());
+  if (live.staged()) outcome.mutable_results();
   finish(attempt, outcome);
 }
 
