@@ -26,7 +26,7 @@ _nightjar_words() {
         qconf -sel
       elif [[ ${path[0]} == window ]]; then
         nightjar window list | awk '{ print $1 }'
-      elif [[ "$command ${path[0]}" =~ ^(qdel|qhold|qrls|qalter|qresub|qmod|qstat|nightjar\ (wait|logs|why|expedite|fetch)) ||
+      elif [[ "$command ${path[0]}" =~ ^(qdel|qhold|qrls|qalter|qresub|qmod|qstat|nightjar\ (wait|logs|why|expedite|fetch|collect|retry|report)) ||
         $previous =~ ^(-hold_jid|--after) ]]; then
         qstat | awk 'NR > 2 && !seen[$1]++ { print $1 }'
       fi

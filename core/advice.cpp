@@ -44,7 +44,8 @@ void advise_on_memory(const Demand& demand, const PeakUse& peak, std::vector<std
 }  // namespace
 
 std::vector<std::string> better_request(const Needs& needs, const PeakUse& peak) {
-  const Demand demand = demand_of(needs);
+  Demand demand = demand_of(needs);
+  if (demand.runtime) *demand.runtime /= std::max(1U, needs.chunk());
   const Duration ran{peak.wallclock_us()};
   std::vector<std::string> advice;
   if (peak.tasks() == 0) return advice;

@@ -16,7 +16,7 @@
 
 namespace nightjar {
 
-// A script or a serialised Environment, kept once however many jobs have it.
+// A script, or a serialised Environment or Design, kept once however many jobs have it.
 struct Blob {
   std::string hash;
   std::string content;
@@ -40,8 +40,16 @@ struct Event {
   std::string host;
 };
 
+// Takes back the failures of tasks that are to run again, and with them the end of their job.
+struct Reopening {
+  JobId job{};
+  std::vector<std::pair<TaskNumber, TaskNumber>> tasks;  // First and last.
+  std::vector<TaskNumber> cancellations;                 // The first tasks of records of attempt 0, which go.
+};
+
 // In the maps, the last word on a key wins, and an empty value removes it.
 struct Changes {
+  std::vector<Reopening> reopened;  // These come before the rest.
   std::vector<SharedBlob> blobs;
   std::map<JobId, JobRecord> jobs;
   std::map<JobId, std::optional<JobProgress>> progress;
@@ -66,13 +74,15 @@ struct Changes {
   std::vector<Event> events;
   std::vector<Receipt> receipts;
   std::optional<Time> drop_receipts_before;
+  std::vector<JobId> pruned;  // Some thousands of their attempts go, and only sums are kept.
 
   [[nodiscard]] bool empty() const {
     return blobs.empty() && jobs.empty() && progress.empty() && pasts.empty() && live_attempts.empty() &&
            attempts.empty() && results.empty() && hosts.empty() && policies.empty() && windows.empty() &&
            usage.empty() && switches.empty() && events.empty() && receipts.empty() && !drop_receipts_before &&
            late_attempts.empty() && memberships.empty() && invitations.empty() && maintenance.empty() && !authority &&
-           applications.empty() && stored_results.empty() && fetched.empty() && dropped_results.empty();
+           applications.empty() && stored_results.empty() && fetched.empty() && dropped_results.empty() &&
+           reopened.empty() && pruned.empty();
   }
 };
 

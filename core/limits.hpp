@@ -38,6 +38,14 @@ inline constexpr std::size_t piece_bytes = 1U << 20U;
 inline constexpr std::size_t hash_bytes = 32;
 inline constexpr std::uint32_t replicas = 15;
 inline constexpr int mail_addresses = 20;
+inline constexpr std::size_t design_bytes = 32U << 20U;
+inline constexpr std::size_t template_bytes = 16U << 20U;
+inline constexpr std::size_t variables = 1000;  // Of a sweep, and of the results that `collect` makes columns of.
+inline constexpr std::uint32_t chunk = 1000;
+inline constexpr std::size_t point_bytes = 32U << 10U;        // Of one row of a table, or one value of a list.
+inline constexpr std::size_t values_bytes = 16U << 10U;       // Of one task's $NIGHTJAR_RESULT.
+inline constexpr std::size_t chunk_report_bytes = 1U << 20U;  // With this much to report, a chunk ends early.
+inline constexpr std::size_t flow_steps = 1000;
 inline constexpr int min_priority = -1023;
 inline constexpr int max_priority = 1024;
 

@@ -20,6 +20,12 @@ bool is_success(const Outcome& outcome) {
   return outcome.ending() == EXITED && outcome.has_exit_status() && outcome.exit_status() == 0;
 }
 
+void fail_to_return(Outcome& outcome, Ending ending, const std::string& cause) {
+  if (!is_success(outcome)) return outcome.mutable_results()->add_notes(cause);
+  outcome.set_ending(ending);
+  outcome.set_cause(cause);
+}
+
 Duration wallclock(const Outcome& outcome) {
   if (outcome.started_us() == 0) return {};
   return Duration{std::max<std::int64_t>(0, outcome.ended_us() - outcome.started_us())};
@@ -36,6 +42,7 @@ void add_usage(Usage& total, const Usage& more) {
   total.set_blocks_out(total.blocks_out() + more.blocks_out());
   total.set_voluntary_switches(total.voluntary_switches() + more.voluntary_switches());
   total.set_involuntary_switches(total.involuntary_switches() + more.involuntary_switches());
+  total.set_transfer_us(total.transfer_us() + more.transfer_us());
   total.set_resident_byte_seconds(total.resident_byte_seconds() + more.resident_byte_seconds());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "core/run.pb.h"
@@ -15,6 +16,10 @@ inline constexpr std::uint32_t exit_to_park = 100;
 [[nodiscard]] Outcome make_outcome(Ending ending, std::string cause, Time now);
 
 [[nodiscard]] bool is_success(const Outcome& outcome);
+// Cut short by the scheduler or by its host, through no fault of the task's.
+inline constexpr std::array evictions{REQUEUED, EVICTED, WINDOW_CLOSED, SUPERSEDED, SHUT_DOWN, LOST};
+// A success whose results cannot come back is a failure. Any other outcome only gets a note.
+void fail_to_return(Outcome& outcome, Ending ending, const std::string& cause);
 [[nodiscard]] Duration wallclock(const Outcome& outcome);
 // Of processes on different hosts, so that their peaks add up too.
 void add_usage(Usage& total, const Usage& more);

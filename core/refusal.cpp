@@ -23,7 +23,7 @@ std::string describe(const Refusal& refusal) {
   const std::string& host = refusal.host();
   switch (refusal.rule()) {
     case Refusal::HELD:
-      return "it is held";
+      return "it is held" + refusal.detail();
     case Refusal::DEPENDENCY:
       return describe_dependency(refusal);
     case Refusal::START_TIME:
@@ -98,7 +98,8 @@ std::string describe(const Refusal& refusal) {
 std::string remedy(const Refusal& refusal) {
   switch (refusal.rule()) {
     case Refusal::HELD:
-      return formatted("Release it with `qrls {}`.", refusal.subject());
+      return formatted("Release it with `qrls {}`{}.", refusal.subject(),
+                       refusal.detail().empty() ? "" : ", or run the failed tasks again too with `nightjar retry`");
     case Refusal::DEPENDENCY:
       return refusal.available().empty() ? "" : formatted("See `nightjar why {}`.", refusal.subject());
     case Refusal::IN_ERROR:

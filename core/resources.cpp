@@ -153,6 +153,7 @@ Demand demand_of(const Needs& needs) {
       demand.attributes.push_back({resource, request.value()});
     } else if (resource->name == "h_rt") {
       demand.runtime = parse_duration(request.value());
+      if (demand.runtime) *demand.runtime *= std::clamp(needs.chunk(), 1U, limits::chunk);
     } else if (resource->name == "mem_free" || resource->name == "h_rss" || resource->name == "h_vmem") {
       const Bytes bytes = parse_bytes(request.value()).value_or(0);
       demand.memory = std::max(demand.memory, bytes);

@@ -47,7 +47,7 @@ struct Demand {
   Bytes memory = 0;
   Bytes resident_limit = 0;
   Bytes address_space_limit = 0;
-  std::optional<Duration> runtime;
+  std::optional<Duration> runtime;  // For a whole chunk.
   std::vector<Attribute> attributes;
   std::vector<std::string> queues;
 };

@@ -35,10 +35,12 @@ bool is_packed_for(const Input& input, const TaskRange& range) {
 void check_inputs(const JobSpec& spec) {
   std::set<std::string> names;
   for (const Input& input : spec.inputs()) {
-    if (!is_inner_path(input.name()) || input.per_task() != goes_by_task(input.path()) ||
+    if (!is_inner_path(input.name()) || input.per_task() != (goes_by_task(input.path()) && !input.has_feed()) ||
         (input.has_bundle() && input.bundle().hash().size() != limits::hash_bytes)) {
       throw InputError(formatted("--input: {} is not a name within the task's folder", cited(input.name())), "--input");
     }
+    if (!input.feed().file().empty() && !is_inner_path(input.feed().file()))
+      throw InputError(cited(input.feed().file()) + " is not a name within the earlier step's folder");
     if (!names.insert(input.name()).second) {
       throw InputError(formatted("--input: two would be called {}; rename one with FILE=NAME", cited(input.name())),
                        "--input");

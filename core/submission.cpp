@@ -54,6 +54,23 @@ void check_word(std::string_view what, const std::string& word) {
   if (word.find('\0') != std::string::npos) throw InputError(formatted("{} contains a NUL byte", what));
 }
 
+void validate_sweep(const JobSpec& spec) {
+  const bool is_chunked = spec.needs().chunk() > 1;
+  const bool has_templates = std::ranges::any_of(spec.inputs(), &Input::is_template);
+  if (!spec.has_sweep()) return require(!is_chunked && !has_templates, "only a sweep has chunks and templates");
+  require(spec.has_array() && !spec.has_session(), "a sweep is an array of tasks");
+  require(spec.needs().chunk() <= limits::chunk, "the chunk is too large", "--chunk");
+  if (!is_chunked) return;
+  require(spec.replicas() <= 1 && spec.checkpoint_every_us() == 0,
+          "--chunk is for short tasks that run once, so not with --replicas or --checkpoint-every", "--chunk");
+  for (const Input& input : spec.inputs()) {
+    require(!goes_by_task(input.path()) && !goes_by_task(input.name()) && input.feed().kind() != Feed::SAME_TASK &&
+                !goes_by_task(input.feed().file()),
+            formatted("the tasks of a --chunk share their inputs, but {} differs for each", cited(input.name())),
+            "--chunk");
+  }
+}
+
 }  // namespace
 
 void apply_settings(const OptionReader& reader, const SubmitContext& context, Draft& draft) {
@@ -66,6 +83,8 @@ void apply_settings(const OptionReader& reader, const SubmitContext& context, Dr
     }
     try {
       setting.option->apply({draft, draft.spec, context, setting.values, setting.place});
+      if (setting.option->scope == SubmitOption::Scope::sweep && draft.sweep.first_given.empty())
+        draft.sweep.first_given = setting.option->name;
     } catch (const InputError& error) {
       throw OptionError(Kind::value, setting.place, formatted("{}: {}", setting.option->name, error.what()));
     }
@@ -152,6 +171,7 @@ void validate(const JobSpec& spec, const std::string& script, const Environment&
 
   if (spec.has_array()) validate(spec.array());
   validate_staging(spec);
+  validate_sweep(spec);
   require(spec.max_running() == 0 || spec.has_array(), "-tc limits the tasks of an array, so it needs -t", "-tc");
   require(spec.priority() >= limits::min_priority && spec.priority() <= limits::max_priority, "invalid priority", "-p");
   require(spec.after_tasks().empty() || spec.has_array(),

@@ -59,11 +59,6 @@ std::vector<std::string> split_assignments(std::string_view text) {
   return items;
 }
 
-bool is_variable_name(std::string_view name) {
-  return !name.empty() && !is_digits(name.substr(0, 1)) &&
-         std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
-}
-
 void set_variables(Use use) {
   for (const std::string& item : split_assignments(filled(use))) {
     const auto equals = item.find('=');
@@ -204,10 +199,14 @@ std::int64_t date_time(Use use) {
   return micros(*time);
 }
 
-void add_input(Use use) {
-  const std::string home(use.context.variable("HOME").value_or("~"));
+std::string path_option(Use use) {
   const std::string& text = filled(use);
-  Input input = parse_input(text.starts_with("~/") ? home + text.substr(1) : text, use.context.directory);
+  return text.starts_with("~/") ? std::string(use.context.variable("HOME").value_or("~")) + text.substr(1) : text;
+}
+
+void add_input(Use use, bool is_template) {
+  Input input = parse_input(path_option(use), use.context.directory);
+  input.set_is_template(is_template);
   // A later option replaces one from a directive or a default.
   for (Input& earlier : *use.spec.mutable_inputs()) {
     if (earlier.name() != input.name()) continue;
@@ -226,6 +225,13 @@ void set_checkpoint_interval(Use use) {
   use.spec.set_checkpoint_every_us(interval->count());
 }
 
+std::uint32_t count_option(Use use, std::uint32_t most = limits::task_number) {
+  return whole_number(use.value(), "count", 1U, most);
+}
+
+constexpr auto for_qrsh = SubmitOption::Scope::qrsh;
+constexpr auto for_sweeps = SubmitOption::Scope::sweep;
+
 constexpr auto table = std::to_array<SubmitOption>({
     {"-@", "FILE", "read more options from FILE", nullptr},
     {"-a", "[[CC]YY]MMDDhhmm[.SS]", "start no earlier than this",
@@ -242,7 +248,7 @@ constexpr auto table = std::to_array<SubmitOption>({
     {"-cwd", "", "run in the current directory", [](Use use) { use.spec.set_directory(use.context.directory); },
      "working directory"},
     {"-dc", "NAME,...", "remove notes from the job's context", remove_context, "context"},
-    {"-display", "DISPLAY", "set DISPLAY", [](Use use) { use.draft.variables["DISPLAY"] = filled(use); }, "", true},
+    {"-display", "DISPLAY", "set DISPLAY", [](Use use) { use.draft.variables["DISPLAY"] = filled(use); }, "", for_qrsh},
     {"-dl", "[[CC]YY]MMDDhhmm[.SS]", "its deadline, for queues ordered by that",
      [](Use use) { use.spec.set_deadline_us(date_time(use)); }, "deadline time"},
     {"-e", "PATH", "file or folder for standard error", [](Use use) { use.spec.set_stderr_path(filled(use)); },
@@ -256,7 +262,7 @@ constexpr auto table = std::to_array<SubmitOption>({
      [](Use use) { add_jobs(use, *use.spec.mutable_after_tasks()); }, "job id array hold list"},
     {"-i", "PATH", "file for standard input", [](Use use) { use.spec.set_stdin_path(filled(use)); }, "stdin path list"},
     {"-inherit", "", "run HOST COMMAND within the present parallel job", [](Use use) { use.draft.inherit = true; }, "",
-     true},
+     for_qrsh},
     {"-j", "y|n", "join standard error to standard output", [](Use use) { use.spec.set_join_streams(yes_or_no(use)); },
      "output merge behaviour"},
     {"-js", "SHARE", "accepted; use -p to order your own jobs",
@@ -265,8 +271,9 @@ constexpr auto table = std::to_array<SubmitOption>({
     {"-m", "b|e|a|s|n", "mail when it begins, ends, aborts or is suspended", set_mail_events, "mail options"},
     {"-M", "ADDRESS,...", "to these instead of you", set_mail_addresses, "mail list"},
     {"-N", "NAME", "the job's name", [](Use use) { use.spec.set_name(filled(use)); }, "job name"},
-    {"-noshell", "", "run the command without a shell", [](Use use) { use.spec.set_without_shell(true); }, "", true},
-    {"-nostdin", "", "give the command no input", [](Use use) { use.draft.without_input = true; }, "", true},
+    {"-noshell", "", "run the command without a shell", [](Use use) { use.spec.set_without_shell(true); }, "",
+     for_qrsh},
+    {"-nostdin", "", "give the command no input", [](Use use) { use.draft.without_input = true; }, "", for_qrsh},
     {"-notify", "", "send SIGUSR2 before a kill, and SIGUSR1 before a suspension",
      [](Use use) { use.spec.set_notify(true); }, "notify behaviour"},
     {"-now", "y|n", "start at once, or fail", [](Use use) { use.spec.set_immediate(yes_or_no(use)); }},
@@ -280,7 +287,7 @@ constexpr auto table = std::to_array<SubmitOption>({
     {"-P", "PROJECT", "the project that it counts against",
      [](Use use) { use.spec.mutable_needs()->set_project(filled(use)); }, "project"},
     {"-pe", "NAME SLOTS", "several slots for each task: -pe smp 4, or a range", request_slots, "parallel environment"},
-    {"-pty", "y|n", "run it on a terminal", [](Use use) { use.draft.terminal = yes_or_no(use); }, "", true},
+    {"-pty", "y|n", "run it on a terminal", [](Use use) { use.draft.terminal = yes_or_no(use); }, "", for_qrsh},
     {"-q", "QUEUE[@HOST],...", "the queues that may run it", request_queues, "hard queue list"},
     {"-r", "y|n", "the job may be run again if it is preempted or lost",
      [](Use use) { use.spec.set_rerunnable(yes_or_no(use)); }, "restart behaviour"},
@@ -300,7 +307,7 @@ constexpr auto table = std::to_array<SubmitOption>({
     {"-terse", "", "print only the job's id", [](Use use) { use.draft.terse = true; }},
     {"-v", "NAME[=VALUE],...", "set or pass on variables", set_variables, "environment"},
     {"-V", "", "pass on the whole environment", [](Use use) { use.draft.export_all = true; }, "environment"},
-    {"-verbose", "", "accepted", changes_nothing, "", true},
+    {"-verbose", "", "accepted", changes_nothing, "", for_qrsh},
     {"-verify", "", "describe the job, and queue nothing", [](Use use) { use.draft.describe_only = true; }},
     {"-w", "e|w|n|v|p", "e: refuse it if it could never run; v, p: only say whether it could", set_validation},
     {"-wd", "FOLDER", "run in this directory", set_directory, "working directory"},
@@ -313,7 +320,8 @@ constexpr auto table = std::to_array<SubmitOption>({
     {"--checkpoint-every", "TIME", "save its checkpoint folder off the host this often", set_checkpoint_interval},
     {"--dir", "FOLDER", "", set_cluster},
     {"--help", "", "", [](Use use) { use.draft.help = true; }},
-    {"--input", "FILE[=NAME]", "take this file or folder along; read-only, unless an --output matches it", add_input},
+    {"--input", "FILE[=NAME]", "take this file or folder along; read-only, unless an --output matches it",
+     [](Use use) { add_input(use, false); }},
     {"--json", "", "", [](Use use) { use.draft.json = true; }},
     {"--output", "GLOB", "bring these files back, for `nightjar fetch`",
      [](Use use) { use.spec.add_outputs(parse_output(filled(use))); }},
@@ -322,6 +330,23 @@ constexpr auto table = std::to_array<SubmitOption>({
     {"--retries", "COUNT", "run a failed task again, up to this many times",
      [](Use use) { use.spec.set_retries(whole_number(use.value(), "count of retries", 0U, limits::retries)); },
      "retries"},
+    {"--vars", "FILE", "the points: a CSV or TSV table, YAML, or lines of arrays and ranges",
+     [](Use use) { use.draft.sweep.variables_file = path_option(use); }, "", for_sweeps},
+    {"--template", "FILE[=NAME]", "give each task a copy with its {{variables}} filled in",
+     [](Use use) { add_input(use, true); }, "", for_sweeps},
+    {"--lhs", "COUNT", "draw this many points as a Latin hypercube",
+     [](Use use) { use.draft.sweep.hypercube = count_option(use); }, "", for_sweeps},
+    {"--repeat", "COUNT", "run each point this many times, with different seeds",
+     [](Use use) { use.draft.sweep.repeats = count_option(use); }, "", for_sweeps},
+    {"--seed", "NUMBER", "from which the tasks' seeds follow, instead of a random one",
+     [](Use use) { use.draft.sweep.seed = whole_number<std::uint64_t>(use.value(), "seed", 0, UINT64_MAX); }, "",
+     for_sweeps},
+    {"--chunk", "COUNT", "run this many tasks one after another for each staging and booking",
+     [](Use use) { use.spec.mutable_needs()->set_chunk(count_option(use, limits::chunk)); }, "", for_sweeps},
+    {"--max-failures", "COUNT", "hold the sweep once this many tasks have failed",
+     [](Use use) { use.spec.mutable_sweep()->set_max_failures(count_option(use)); }, "limit on failures", for_sweeps},
+    {"--dry-run", "", "show the count and the first points, and queue nothing",
+     [](Use use) { use.draft.sweep.dry_run = true; }, "", for_sweeps},
 });
 
 }  // namespace

@@ -31,6 +31,16 @@ struct SubmitContext {
   [[nodiscard]] std::optional<std::string_view> variable(std::string_view name) const;
 };
 
+// What a sweep's design is to be made of.
+struct SweepOptions {
+  std::string variables_file;
+  std::uint32_t hypercube = 0;
+  std::uint32_t repeats = 1;
+  std::optional<std::uint64_t> seed;
+  bool dry_run = false;
+  std::string_view first_given;  // The name of an option that only sweeps have.
+};
+
 // A job as options build it up.
 struct Draft {
   JobSpec spec;
@@ -38,6 +48,8 @@ struct Draft {
   bool export_all = false;
   std::map<std::string, std::string> variables;
   std::string directive_prefix = "#$";
+  SweepOptions sweep;
+  std::string design;  // Serialised.
 
   std::string cluster;
   bool terse = false;
@@ -69,12 +81,14 @@ struct OptionUse {
 };
 
 struct SubmitOption {
+  enum class Scope : std::uint8_t { all, qrsh, sweep };
+
   std::string_view name;
   std::string_view value_names;     // One word for each value that it takes.
   std::string_view help;            // Empty for those that every command has.
   void (*apply)(const OptionUse&);  // Throws InputError. Null for those that act on the list of options itself.
   std::string_view alters;          // What qalter calls it. Empty if it cannot be changed.
-  bool only_for_qrsh = false;
+  Scope scope = Scope::all;
 
   [[nodiscard]] std::size_t arity() const;
 };

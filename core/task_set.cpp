@@ -63,6 +63,11 @@ void TaskSet::insert(Position position) {
   }
 }
 
+void TaskSet::append(Run run) {
+  if (empty() || run.first > runs_.back().last + 1) return runs_.push_back(run);
+  runs_.back().last = std::max(runs_.back().last, run.last);
+}
+
 void TaskSet::erase(Position position) {
   if (!contains(position)) return;
   const auto run = runs_.begin() + static_cast<std::ptrdiff_t>(first_run_reaching(position));
@@ -83,13 +88,7 @@ TaskSet TaskSet::operator|(const TaskSet& other) const {
   std::vector<Run> both;
   std::ranges::merge(runs_, other.runs_, std::back_inserter(both), {}, &Run::first, &Run::first);
   TaskSet result;
-  for (const Run& run : both) {
-    if (!result.empty() && run.first <= result.runs_.back().last + 1) {
-      result.runs_.back().last = std::max(result.runs_.back().last, run.last);
-    } else {
-      result.runs_.push_back(run);
-    }
-  }
+  for (const Run& run : both) result.append(run);
   return result;
 }
 
@@ -142,12 +141,7 @@ TaskSet ArrayShape::overlapping(const ArrayShape& other, const TaskSet& tasks) c
   for (const auto [first, last] : tasks.runs()) {
     const Position from = position_of(std::max(first_, other.number_at(first)));
     const Position to = std::min(size_ - 1, position_of(std::max(first_, other.number_at(last) + other.step_ - 1)));
-    if (from > to) continue;
-    if (!found.empty() && from <= found.runs_.back().last + 1) {
-      found.runs_.back().last = to;
-    } else {
-      found.runs_.push_back({from, to});
-    }
+    if (from <= to) found.append({from, to});
   }
   return found;
 }

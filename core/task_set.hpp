@@ -37,6 +37,8 @@ class TaskSet {
   [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
 
   void insert(Position position);
+  // The run must begin no earlier than the last one here does.
+  void append(Run run);
   void erase(Position position);
 
   [[nodiscard]] TaskSet operator|(const TaskSet& other) const;
@@ -45,8 +47,6 @@ class TaskSet {
   bool operator==(const TaskSet&) const = default;
 
  private:
-  friend class ArrayShape;
-
   [[nodiscard]] std::size_t first_run_reaching(Position position) const;
 
   std::vector<Run> runs_;  // Ascending, with gaps between them.

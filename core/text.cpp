@@ -69,6 +69,11 @@ bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+bool is_variable_name(std::string_view text) {
+  return !text.empty() && !is_digits(text.substr(0, 1)) &&
+         std::ranges::all_of(text, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
+}
+
 bool is_plain_word(std::string_view text) {
   return !text.empty() && text.front() != '-' && std::ranges::all_of(text, [](char letter) {
     return (letter > 0 && std::isalnum(letter) != 0) || letter == '.' || letter == '-' || letter == '_';

@@ -54,6 +54,9 @@ template <class Range>
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] bool is_digits(std::string_view text);
 
+// As a shell has them.
+[[nodiscard]] bool is_variable_name(std::string_view text);
+
 // Letters, digits, dots, dashes and underscores: safe in a file's name, a host file and any column.
 [[nodiscard]] bool is_plain_word(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include "core/staging.hpp"
 #include "core/task_set.hpp"
 #include "core/text.hpp"
+#include "db/billing.hpp"
 #include "db/row_array.hpp"
 
 namespace nightjar {
@@ -40,9 +41,11 @@ class Builder {
          std::move(gone).finish());
   }
 
-  void step(std::string_view sql, std::string parameter) {
+  // Returns its name.
+  std::string step(std::string_view sql, std::string parameter) {
     statement_.parameters.push_back(std::move(parameter));
     append(statement_.sql, "{} s{} AS ({})", statement_.sql.empty() ? "WITH" : ",", statement_.parameters.size(), sql);
+    return formatted("s{}", statement_.parameters.size());
   }
 
   [[nodiscard]] std::string next_parameter() const { return formatted("${}", statement_.parameters.size() + 1); }
@@ -73,7 +76,9 @@ void add_attempt(RowArray& rows, const AttemptRecord& record) {
            outcome.has_exit_status() ? std::optional(outcome.exit_status()) : std::nullopt, outcome.signal(),
            Binary{outcome.cause()}, outcome.started_us() != 0 ? std::optional(outcome.started_us()) : std::nullopt,
            outcome.ended_us(), usage.user_us() + usage.system_us(), usage.max_resident_bytes(),
-           Binary{usage.SerializeAsString()}, Binary{outcome.deleted_by()});
+           Binary{usage.SerializeAsString()}, Binary{outcome.deleted_by()}, usage.suspended_us(), usage.transfer_us(),
+           record.has_waited_us() ? std::optional(record.waited_us()) : std::nullopt, Binary{record.project()},
+           record.resources(), Binary{outcome.values()});
 }
 
 std::optional<std::string> null_if_empty(std::string text) {
@@ -88,7 +93,7 @@ void add_history(Builder& builder, const Changes& changes) {
     const JobRecord& job = entry.second;
     rows.add(job.id(), job.owner().uid(), Binary{job.owner().name()}, Binary{job.spec().name()}, job.submitted_us(),
              ArrayShape(job.spec()).size(), Binary{job.script_hash()}, Binary{job.environment_hash()},
-             Binary{job.SerializeAsString()});
+             Binary{job.SerializeAsString()}, Binary{job.design_hash()});
   };
   const auto add_result = [](RowArray& rows, const JobSummary& result) {
     rows.add(result.id(), result.ended_us(), result.succeeded(), result.failed(), Binary{result.trouble()});
@@ -102,13 +107,19 @@ void add_history(Builder& builder, const Changes& changes) {
                  "ON CONFLICT (id) DO UPDATE SET name = excluded.name, script_hash = excluded.script_hash,"
                  " environment_hash = excluded.environment_hash, record = excluded.record");
   builder.insert("attempts", rows_of(changes.attempts, add_attempt));
-  builder.insert("attempts", rows_of(changes.late_attempts, add_attempt),
-                 "ON CONFLICT (job, task, attempt) DO UPDATE SET (decisive, ending, exit_status, signal, cause,"
-                 " started_us, ended_us, cpu_us, max_resident_bytes, usage) = (excluded.decisive, excluded.ending,"
-                 " excluded.exit_status, excluded.signal, excluded.cause, excluded.started_us, excluded.ended_us,"
-                 " excluded.cpu_us, excluded.max_resident_bytes, excluded.usage)");
+  builder.insert(
+      "attempts", rows_of(changes.late_attempts, add_attempt),
+      "ON CONFLICT (job, task, attempt) DO UPDATE SET (decisive, ending, exit_status, signal, cause,"
+      " started_us, ended_us, cpu_us, max_resident_bytes, usage, suspended_us, transfer_us, result_values) ="
+      " (excluded.decisive, excluded.ending,"
+      " excluded.exit_status, excluded.signal, excluded.cause, excluded.started_us, excluded.ended_us,"
+      " excluded.cpu_us, excluded.max_resident_bytes, excluded.usage, excluded.suspended_us, excluded.transfer_us,"
+      " excluded.result_values)");
   builder.insert("job_results", rows_of(changes.results, add_result));
   builder.insert("events", rows_of(changes.events, add_event));
+  if (changes.pruned.empty()) return;
+  const std::string pruned = builder.step(pruning_sql(builder.next_parameter()), id_array(changes.pruned));
+  builder.step(ledger_sql(pruned, builder.next_parameter()), std::to_string(ledger_grain.count()));
 }
 
 void add_live_jobs(Builder& builder, const Changes& changes) {
@@ -186,10 +197,10 @@ void add_hosts_and_receipts(Builder& builder, const Changes& changes) {
 void add_staging(Builder& builder, const Changes& changes) {
   const auto add_result = [](RowArray& rows, const StoredResult& result) {
     rows.add(result.job(), result.task(), result.attempt(), result.owner(), stored_bytes(result.results()),
-             std::optional<int>(), Binary{result.SerializeAsString()});
+             std::optional<int>(), Binary{result.SerializeAsString()}, result.decisive());
   };
   const auto add_fetch = [](RowArray& rows, const auto& entry) {
-    rows.add(entry.first.job, entry.first.task, entry.first.number, 0, 0, micros(entry.second), Binary{});
+    rows.add(entry.first.job, entry.first.task, entry.first.number, 0, 0, micros(entry.second), Binary{}, false);
   };
   builder.named("applications", changes.applications);
   const auto add_key = [](RowArray& rows, const AttemptKey& key) { rows.add(key.job, key.task, key.number); };
@@ -229,6 +240,28 @@ Statement commit_statement(const Changes& changes, std::uint64_t epoch) {
   add_hosts_and_receipts(builder, changes);
   add_policy_state(builder, changes);
   add_staging(builder, changes);
+  return std::move(builder).finish(epoch);
+}
+
+Statement reopening_statement(const std::vector<Reopening>& reopened, std::uint64_t epoch) {
+  RowArray jobs;
+  RowArray ranges;
+  RowArray cancellations;
+  for (const Reopening& each : reopened) {
+    jobs.add(each.job, 0, 0);
+    for (const auto& [first, last] : each.tasks) ranges.add(each.job, first, last);
+    for (const TaskNumber task : each.cancellations) cancellations.add(each.job, task, 0);
+  }
+  Builder builder;
+  builder.remove("job_results", std::move(jobs), "t.job = k.job");
+  builder.remove("attempts", std::move(cancellations), "(t.job, t.task, t.attempt) = (k.job, k.task, 0)");
+  for (const char* table : {"attempts", "results"}) {
+    builder.step(
+        formatted("UPDATE {} t SET decisive = false FROM unnest({}::row_key[]) k (job, first, last)"
+                  " WHERE t.job = k.job AND t.task BETWEEN k.first AND k.last AND t.attempt > 0 AND t.decisive",
+                  table, builder.next_parameter()),
+        RowArray(ranges).finish());
+  }
   return std::move(builder).finish(epoch);
 }
 

@@ -17,4 +17,7 @@ struct Statement {
 // are touched, so a few prepared statements serve every commit.
 [[nodiscard]] Statement commit_statement(const Changes& changes, std::uint64_t epoch);
 
+// It goes first in the same transaction, since the other may write the rows that this one removes.
+[[nodiscard]] Statement reopening_statement(const std::vector<Reopening>& reopened, std::uint64_t epoch);
+
 }  // namespace nightjar

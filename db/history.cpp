@@ -13,13 +13,6 @@ namespace {
 
 constexpr std::size_t page_rows = 1000;
 
-std::string id_array(const std::vector<JobId>& jobs) {
-  std::vector<std::uint64_t> ids;
-  ids.reserve(jobs.size());
-  for (const JobId job : jobs) ids.push_back(raw(job));
-  return formatted("{{{}}}", join(ids, ","));
-}
-
 std::vector<JobId> ids_of(const pqxx::result& rows) {
   std::vector<JobId> jobs;
   for (const auto& row : rows) jobs.push_back(JobId{row[0].as<std::uint64_t>()});
@@ -39,27 +32,6 @@ std::vector<std::string> name_bounds(const std::string& pattern) {
   return {bytea_parameter(prefix), bytea_parameter(last), bytea_parameter(like + '%')};
 }
 
-AttemptRecord attempt_of(const pqxx::row& row) {
-  AttemptRecord record;
-  *record.mutable_id() =
-      id_of({JobId{row[0].as<std::uint64_t>()}, row[1].as<TaskNumber>(), row[2].as<std::uint32_t>()});
-  record.set_last_task(row[3].as<TaskNumber>());
-  record.set_host(row[4].c_str());
-  record.set_queue(row[5].c_str());
-  record.set_slots(row[6].as<std::uint32_t>());
-  record.set_decisive(row[7].as<bool>());
-  Outcome& outcome = *record.mutable_outcome();
-  outcome.set_ending(ending_named(row[8].c_str()));
-  if (!row[9].is_null()) outcome.set_exit_status(row[9].as<std::uint32_t>());
-  outcome.set_signal(row[10].as<std::uint32_t>());
-  outcome.set_cause(bytes_of(row[11]));
-  if (!row[12].is_null()) outcome.set_started_us(row[12].as<std::int64_t>());
-  outcome.set_ended_us(row[13].as<std::int64_t>());
-  *outcome.mutable_usage() = message_of<Usage>(row[14]);
-  outcome.set_deleted_by(bytes_of(row[15]));
-  return record;
-}
-
 void add_attempts(Session& session, JobId job, const JobSelector& selector, AttemptKey after, History::Page& page) {
   const TaskNumber first = selector.has_tasks() ? selector.tasks().first() : 1;
   const TaskNumber last = selector.has_tasks() ? selector.tasks().last() : limits::task_number;
@@ -70,12 +42,12 @@ void add_attempts(Session& session, JobId job, const JobSelector& selector, Atte
         {std::to_string(raw(job)), std::to_string(first)});
     after = {job, covering[0][0].as<TaskNumber>(), INT32_MAX};
   }
-  const auto rows = session.run(
-      "SELECT job, task, attempt, last_task, host, queue, slots, decisive, ending, exit_status, signal, cause,"
-      " started_us, ended_us, usage, deleted_by FROM attempts WHERE job = $1 AND (job, task, attempt) > ($1, $2, $3)"
-      " AND last_task >= $4 AND task <= $5 ORDER BY job, task, attempt LIMIT $6",
-      {std::to_string(raw(job)), std::to_string(after.task), std::to_string(after.number), std::to_string(first),
-       std::to_string(last), std::to_string(page_rows - page.attempts.size())});
+  const auto rows =
+      session.run(formatted("SELECT {} FROM attempts WHERE job = $1 AND (job, task, attempt) > ($1, $2, $3)"
+                            " AND last_task >= $4 AND task <= $5 ORDER BY job, task, attempt LIMIT $6",
+                            attempt_columns),
+                  {std::to_string(raw(job)), std::to_string(after.task), std::to_string(after.number),
+                   std::to_string(first), std::to_string(last), std::to_string(page_rows - page.attempts.size())});
   for (const auto& row : rows) page.attempts.push_back(attempt_of(row));
   if (page.attempts.size() == page_rows) page.continue_after = key_of(page.attempts.back().id());
 }
@@ -240,12 +212,12 @@ std::vector<HostEvent> History::host_work(const std::vector<std::string>& hosts,
 
 std::vector<StoredResult> History::stored_results(AttemptKey after, TaskNumber last, bool fetched_too) {
   std::vector<StoredResult> results;
-  for (const auto& row :
-       session_->run("SELECT record FROM results WHERE job = $1 AND (job, task, attempt) > ($1, $2::bigint, $3::bigint)"
-                     " AND task <= $4::bigint AND (fetched_us IS NULL OR $5) ORDER BY job, task, attempt LIMIT 500",
-                     {std::to_string(raw(after.job)), std::to_string(after.task), std::to_string(after.number),
-                      std::to_string(last), fetched_too ? "true" : "false"})) {
-    results.push_back(message_of<StoredResult>(row[0]));
+  for (const auto& row : session_->run(
+           "SELECT record, decisive FROM results WHERE job = $1 AND (job, task, attempt) > ($1, $2::bigint, $3::bigint)"
+           " AND task <= $4::bigint AND (fetched_us IS NULL OR $5) ORDER BY job, task, attempt LIMIT 500",
+           {std::to_string(raw(after.job)), std::to_string(after.task), std::to_string(after.number),
+            std::to_string(last), fetched_too ? "true" : "false"})) {
+    results.emplace_back(message_of<StoredResult>(row[0])).set_decisive(row[1].as<bool>());
   }
   return results;
 }

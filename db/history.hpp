@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "core/campaign.pb.h"
 #include "core/ids.hpp"
+#include "core/job_past.hpp"
 #include "core/policy.pb.h"
 #include "core/requests.pb.h"
 #include "core/units.hpp"
@@ -54,6 +56,20 @@ class History {
   // Those that were fetched before that time, or at any time if their owner's newer ones fill the quota.
   [[nodiscard]] std::vector<AttemptKey> expired_results(Time fetched_before, Bytes quota, std::size_t most);
   [[nodiscard]] std::vector<JobId> finished_without_results(const std::vector<JobId>& among);
+
+  // Its tasks' outcomes in order, with only what `collect` shows.
+  void outcomes(JobId job, TaskNumber after, std::uint32_t rows,
+                google::protobuf::RepeatedPtrField<AttemptRecord>& page);
+  [[nodiscard]] Blob blob(const std::string& hash);
+  // Of the jobs, and as much of those that they depend on as a retry needs. Unknown jobs are left out.
+  [[nodiscard]] JobPasts pasts(const std::vector<JobId>& jobs);
+
+  [[nodiscard]] std::vector<AttemptTally> tallies(JobId job);
+  // With what is running, up to now.
+  [[nodiscard]] std::vector<Consumption> consumption(Time from, Time until, bool by_host, Time now);
+  [[nodiscard]] Time last_event_of(const std::string& host);
+  // Some of the jobs that ended in that time and still have attempts, oldest first, with when they ended.
+  [[nodiscard]] std::vector<std::pair<JobId, Time>> unpruned(Time from, Time until);
 
   struct Page {
     std::vector<AttemptRecord> attempts;

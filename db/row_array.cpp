@@ -4,6 +4,8 @@
 #include <boost/algorithm/hex.hpp>
 #include <charconv>
 
+#include "core/text.hpp"
+
 namespace nightjar {
 namespace {
 
@@ -19,6 +21,13 @@ std::string bytea_parameter(std::string_view bytes) {
   std::string text = "\\x";
   append_hex(text, bytes);
   return text;
+}
+
+std::string id_array(const std::vector<JobId>& jobs) {
+  std::vector<std::uint64_t> ids;
+  ids.reserve(jobs.size());
+  for (const JobId job : jobs) ids.push_back(raw(job));
+  return formatted("{{{}}}", join(ids, ","));
 }
 
 // Each field is inside a row, which is inside an array, so whatever needs escaping needs it twice.

@@ -5,6 +5,9 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
+
+#include "core/ids.hpp"
 
 namespace nightjar {
 
@@ -15,6 +18,9 @@ struct Binary {
 
 // bytea's input form, for a parameter of its own.
 [[nodiscard]] std::string bytea_parameter(std::string_view bytes);
+
+// Likewise for a bigint[].
+[[nodiscard]] std::string id_array(const std::vector<JobId>& jobs);
 
 // Builds the input form of an array of rows, so that any number of them is one parameter of a prepared statement.
 class RowArray {

@@ -2,6 +2,9 @@
 
 #include <boost/algorithm/hex.hpp>
 
+#include "core/ids.hpp"
+#include "core/outcome.hpp"
+
 namespace nightjar {
 
 Session::Session(const std::string& url) : connection_(url) {
@@ -55,6 +58,27 @@ PolicyVersion policy_version_of(const pqxx::row& row) {
   policy.set_text(bytes_of(row[4]));
   if (!row[5].is_null()) policy.set_restores(row[5].as<std::uint32_t>());
   return policy;
+}
+
+AttemptRecord attempt_of(const pqxx::row& row) {
+  AttemptRecord record;
+  *record.mutable_id() =
+      id_of({JobId{row[0].as<std::uint64_t>()}, row[1].as<TaskNumber>(), row[2].as<std::uint32_t>()});
+  record.set_last_task(row[3].as<TaskNumber>());
+  record.set_host(row[4].c_str());
+  record.set_queue(row[5].c_str());
+  record.set_slots(row[6].as<std::uint32_t>());
+  record.set_decisive(row[7].as<bool>());
+  Outcome& outcome = *record.mutable_outcome();
+  outcome.set_ending(ending_named(row[8].c_str()));
+  if (!row[9].is_null()) outcome.set_exit_status(row[9].as<std::uint32_t>());
+  outcome.set_signal(row[10].as<std::uint32_t>());
+  outcome.set_cause(bytes_of(row[11]));
+  if (!row[12].is_null()) outcome.set_started_us(row[12].as<std::int64_t>());
+  outcome.set_ended_us(row[13].as<std::int64_t>());
+  *outcome.mutable_usage() = message_of<Usage>(row[14]);
+  outcome.set_deleted_by(bytes_of(row[15]));
+  return record;
 }
 
 }  // namespace nightjar

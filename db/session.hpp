@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/policy.pb.h"
+#include "core/run.pb.h"
 
 namespace nightjar {
 
@@ -30,6 +31,11 @@ class Session {
 
 // From a row of all the columns of policy_versions.
 [[nodiscard]] PolicyVersion policy_version_of(const pqxx::row& row);
+
+inline constexpr const char* attempt_columns =
+    "job, task, attempt, last_task, host, queue, slots, decisive, ending, exit_status, signal, cause, started_us,"
+    " ended_us, usage, deleted_by";
+[[nodiscard]] AttemptRecord attempt_of(const pqxx::row& row);
 
 template <class Message>
 [[nodiscard]] Message message_of(const pqxx::field& field) {

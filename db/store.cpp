@@ -69,9 +69,9 @@ Snapshot Store::load() {
   Snapshot snapshot;
   snapshot.last_job = JobId{session.run_once("SELECT coalesce(max(id), 0) FROM jobs")[0][0].as<std::uint64_t>()};
   load_jobs(session, snapshot);
-  for (const auto& row : session.run_once(
-           "SELECT hash, content FROM blobs WHERE hash IN (SELECT unnest(ARRAY[j.script_hash, j.environment_hash])"
-           " FROM live_jobs l JOIN jobs j ON j.id = l.job)")) {
+  for (const auto& row : session.run_once("SELECT hash, content FROM blobs WHERE hash IN (SELECT "
+                                          "unnest(ARRAY[j.script_hash, j.environment_hash, j.design_hash])"
+                                          " FROM live_jobs l JOIN jobs j ON j.id = l.job)")) {
     snapshot.blobs.push_back({bytes_of(row[0]), bytes_of(row[1])});
   }
   for (const auto& row : session.run_once("SELECT job, task, record FROM live_tasks")) {
@@ -104,7 +104,12 @@ Snapshot Store::load() {
 void Store::commit(const Changes& changes) {
   const Statement statement = commit_statement(changes, epoch_);
   try {
+    if (changes.reopened.empty()) return void(session_->run(statement.sql, statement.parameters));
+    const Statement reopening = reopening_statement(changes.reopened, epoch_);
+    session_->run_once("BEGIN");
+    session_->run(reopening.sql, reopening.parameters);
     session_->run(statement.sql, statement.parameters);
+    session_->run_once("COMMIT");
   } catch (const pqxx::disk_full& error) {
     throw DiskFull(error.what());
   }

@@ -3,7 +3,7 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 nightjar_messages(nightjar_execd_messages shepherd.proto USES nightjar_core_messages)
 nightjar_library(nightjar_execd
   SOURCES agent.cpp cgroup.cpp launch_plan.cpp record_file.cpp remains.cpp sandbox.cpp shepherd/task_process.cpp
-          shepherd/workspace.cpp
+          shepherd/workspace.cpp sweep_folder.cpp
   USES nightjar_execd_messages nightjar_wire)
 # What `nightjar try` shares with a donor.
 nightjar_library(nightjar_staging
@@ -11,11 +11,11 @@ nightjar_library(nightjar_staging
   USES nightjar_execd nightjar_bundles nightjar_daemon)
 nightjar_program(nightjar-execd
   SOURCES donor/activity.cpp donor/conditions.cpp donor/donor.cpp host_daemon.cpp host_facts.cpp main.cpp relay.cpp
-          sensors.cpp shepherd_pool.cpp staging/stager.cpp staging/store_line.cpp uplink.cpp
+          sensors.cpp shepherd_pool.cpp staging/porter.cpp staging/stager.cpp staging/store_line.cpp uplink.cpp
   USES nightjar_staging nightjar_tls)
 nightjar_program(nightjar-shepherd LEAN
-  SOURCES shepherd/disk_meter.cpp shepherd/enclosure.cpp shepherd/main.cpp shepherd/memory_meter.cpp
-          shepherd/shepherd.cpp
+  SOURCES shepherd/chunk.cpp shepherd/disk_meter.cpp shepherd/enclosure.cpp shepherd/kept_streams.cpp shepherd/main.cpp
+          shepherd/memory_meter.cpp shepherd/shepherd.cpp
   USES nightjar_execd)
 nightjar_program(nightjar-session LEAN SOURCES session/command.cpp session/main.cpp USES nightjar_wire)
 nightjar_program(nightjar-survey SOURCES survey/main.cpp USES nightjar_wire PkgConfig::hwloc)

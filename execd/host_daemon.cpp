@@ -63,7 +63,11 @@ wire::HostHello HostDaemon::hello() {
   told_until_.reset();
   wire::HostHello hello;
   *hello.mutable_facts() = facts_;
-  for (AttemptReport& known : stager_.amend(pool_.agent().known_attempts())) *hello.add_attempts() = std::move(known);
+  after_welcome_.clear();
+  for (AttemptReport& known : stager_.amend(pool_.agent().known_attempts())) {
+    if (known.outcome().ends_chunk()) after_welcome_.push_back(known), known.clear_outcome();
+    *hello.add_attempts() = std::move(known);
+  }
   *hello.mutable_load() = sensors_.load();
   *hello.mutable_beat() = beat();
   if (donor_) *hello.mutable_availability() = donor_->availability();
@@ -107,6 +111,7 @@ void HostDaemon::carry_out(wire::Orders& orders) {
   if (orders.has_terms()) {
     sensors_.follow(orders.terms());
     stager_.follow(orders.terms());
+    for (const AttemptReport& each : std::exchange(after_welcome_, {})) report(each);
     if (donor_) donor_->follow(orders.terms().donor());
   }
   for (const AttemptId& id : orders.recorded()) {
@@ -188,6 +193,7 @@ void HostDaemon::launch(shepherd::Launch plan) {
 void HostDaemon::report(const AttemptReport& report) {
   if (donor_ && report.outcome().ending() == HOST_FAULT) loop_.post([this] { donor_->check_sandbox(); });
   *unsent_.add_attempts() = report;
+  if (report.outcome().ends_chunk()) return uplink_.send(unsent_), unsent_.Clear();  // Many could overfill a frame.
   if (unsent_.attempts_size() > 1) return;
   loop_.post([this] {
     if (!unsent_.attempts().empty()) uplink_.send(unsent_);

@@ -40,6 +40,7 @@ class HostDaemon {
   Stager stager_;
   std::optional<Donor> donor_;
   wire::Reports unsent_;
+  std::vector<AttemptReport> after_welcome_;  // The outcomes of chunks, which together could overfill the hello.
 
   Duration lease_until_{};  // Zero if there is no lease.
   // As the shepherds were last told. Nothing until this connection's orders have been reconciled.

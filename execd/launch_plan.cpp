@@ -9,6 +9,7 @@
 #include <set>
 
 #include "core/binding.hpp"
+#include "core/chunk.hpp"
 #include "core/job_files.hpp"
 #include "core/resources.hpp"
 #include "core/script.hpp"
@@ -271,6 +272,7 @@ void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Acc
   if (!staging.sandbox) add_entries(variables, job.environment.exported());
   if (const auto shell = split_words(job.record.spec().shell()); shell.size() == 1) variables["SHELL"] = shell[0];
   add_entries(variables, job.environment.named());
+  for (const Point& point : attempt.points()) add_entries(variables, point.variables());
   if (!staging.sandbox) add_entries(variables, job.environment.submitter());
   add_job_variables(variables, job.record, attempt, site);
   add_device_variables(variables, attempt.shares(share_on(attempt, site.host)), site);
@@ -286,7 +288,7 @@ void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Acc
   launch.set_search_path(variables["PATH"]);
   for (const std::string_view set_by_shepherd :
        {"PATH", "TMP", "TMPDIR", "JOB_SCRIPT", "PE_HOSTFILE", "NIGHTJAR_SHEPHERD", "SGE_STDOUT_PATH", "SGE_STDERR_PATH",
-        "SGE_JOB_SPOOL_DIR"}) {
+        "SGE_JOB_SPOOL_DIR", "NIGHTJAR_RESULT"}) {
     // A job that names its own TMPDIR with -v means it. One that came with -V is the submitter's.
     const auto is_named = [&](const std::string& entry) {
       return entry.starts_with(formatted("{}=", set_by_shepherd));
@@ -297,10 +299,31 @@ void plan_environment(const JobToRun& job, const LiveAttempt& attempt, const Acc
   for (const auto& [name, value] : variables) launch.add_environment()->append(name).append("=").append(value);
 }
 
-}  // namespace
+void plan_sweep(const JobSpec& spec, TaskNumber task, const Staging& staging, shepherd::Launch& launch) {
+  launch.set_max_failures(spec.sweep().max_failures());
+  if (demand_of(spec.needs()).runtime) launch.set_limit_divisor(spec.needs().chunk());
+  if (launch.guest()) return;
+  launch.set_keeps_output(staging.folder.empty() && spec.stdout_path().empty());
+  launch.set_keeps_errors(staging.folder.empty() && spec.stderr_path().empty() && launch.has_error());
+  launch.set_task_folder(staging.folder);
+  for (const Input& input : spec.inputs()) {
+    if (input.is_template()) launch.add_templates(for_task(input.name(), task));
+  }
+  for (const std::string& glob : spec.outputs()) launch.add_outputs(for_task(glob, task));
+}
 
-shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, const Account& account,
-                             const HostSite& site, const Staging& staging) {
+void leave_out_shared_parts(shepherd::Launch& follower, const shepherd::Launch& first) {
+  std::string().swap(*follower.mutable_script());
+  if (std::ranges::equal(follower.arguments(), first.arguments()))
+    google::protobuf::RepeatedPtrField<std::string>().Swap(follower.mutable_arguments());
+  for (int index = 0; index < std::min(follower.environment_size(), first.environment_size()); ++index) {
+    if (follower.environment(index) == first.environment(index))
+      std::string().swap(*follower.mutable_environment(index));
+  }
+}
+
+shepherd::Launch plan_task(const JobToRun& job, const LiveAttempt& attempt, const Account& account,
+                           const HostSite& site, const Staging& staging) {
   const JobSpec& spec = job.record.spec();
   const int index = share_on(attempt, site.host);
   shepherd::Launch launch;
@@ -351,7 +374,23 @@ shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, co
   launch.set_leased(attempt.leased());
   if (attempt.has_closing()) *launch.mutable_closing() = attempt.closing();
   plan_process_limits(spec.needs(), slots, launch);
+  if (spec.has_sweep()) plan_sweep(spec, attempt.id().task(), staging, launch);
   return launch;
+}
+
+}  // namespace
+
+shepherd::Launch plan_launch(const JobToRun& job, const LiveAttempt& attempt, const Account& account,
+                             const HostSite& site, const Staging& staging) {
+  if (attempt.points_size() < 2) return plan_task(job, attempt, account, site, staging);
+  shepherd::Launch first;
+  for_each_point(attempt, [&](const LiveAttempt& alone) {
+    shepherd::Launch launch = plan_task(job, alone, account, site, staging);
+    if (!first.has_id()) return void(first = std::move(launch));
+    leave_out_shared_parts(launch, first);
+    *first.add_followers() = std::move(launch);
+  });
+  return first;
 }
 
 shepherd::Launch plan_probe(const LiveAttempt& probe, const HostSite& site) {

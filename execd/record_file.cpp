@@ -12,7 +12,7 @@
 namespace nightjar {
 namespace {
 
-constexpr std::size_t reserved_bytes = 16384;
+constexpr std::size_t reserved_bytes = 96U << 10U;  // For an outcome with all that may travel in it.
 constexpr std::size_t word_bytes = 4;
 
 std::uint32_t checksum(std::string_view bytes) {
@@ -41,8 +41,14 @@ std::vector<std::string> shepherd_names(const ClusterFolder& folder) {
 
 Fd create_record_file(const std::string& path) {
   Fd file = open_file(path, O_RDWR | O_CREAT | O_EXCL);
-  write_all(file.get(), std::string(reserved_bytes, '\0'));
+  if (!reserve_record(file.get(), 0)) throw_errno("cannot make room for " + path);
   return file;
+}
+
+bool reserve_record(int file, std::size_t bytes_so_far) {
+  const std::size_t size = (bytes_so_far + 2 * reserved_bytes - 1) / reserved_bytes * reserved_bytes;
+  if (lseek(file, 0, SEEK_END) >= static_cast<off_t>(size)) return true;
+  return (errno = posix_fallocate(file, 0, static_cast<off_t>(size))) == 0;
 }
 
 void write_record(int file, const shepherd::Record& record) {

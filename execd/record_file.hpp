@@ -26,6 +26,7 @@ struct ShepherdFiles {
 [[nodiscard]] std::vector<std::string> shepherd_names(const ClusterFolder& folder);
 
 [[nodiscard]] Fd create_record_file(const std::string& path);
+[[nodiscard]] bool reserve_record(int file, std::size_t bytes_so_far);  // For one more outcome.
 void write_record(int file, const shepherd::Record& record);
 // Empty if nothing was written, or if a power cut tore it.
 [[nodiscard]] shepherd::Record read_record(const std::string& path);

@@ -45,10 +45,11 @@ excludes. A list of one needs no brackets.
 *load_interval*: _TIME_
 	How often hosts measure their load and ask their sensors; 15s by default.
 
-*storage*: {*quota*: _SIZE_, *keep*: _TIME_, *max_result*: _SIZE_, *host_cache*: _SIZE_}
+*storage*: {*quota*: _SIZE_, *keep*: _TIME_, *max_result*: _SIZE_, *host_cache*: _SIZE_, *history*: _TIME_}
 	For staged files: each user's inputs, and unfetched results (100G each); how
 	long fetched results and unneeded inputs stay (7d); what one task may send
-	back (10G); and each host's cache (10G).
+	back (10G); and each host's cache (10G). With *history*, the attempts of jobs
+	that ended that long ago are summed for *nightjar report*, and dropped.
 
 These four may also be given in a queue.
 

@@ -95,6 +95,40 @@ These need no privilege.
 *nightjar snooze* _TIME_|off
 	Stops work here for that long, up to the policy's *max_snooze*.
 
+# CAMPAIGNS
+
+campaigns.md in the manual has the files' forms, and examples.
+
+*nightjar sweep* *--vars* _FILE_ [_OPTION_...] _SCRIPT_ [_ARGUMENT_...]
+	Submits an array with a task for each point of a table, YAML or lines of
+	arrays and ranges. It takes the options of *qsub*(1), which also lists its
+	own. A task gets its values, NIGHTJAR_SEED, NIGHTJAR_WH_SEEDS and
+	NIGHTJAR_REPEAT as variables.
+
+*nightjar collect* [*--cat* _NAME_ [*--header*]] _JOB_[._TASKS_]
+	Prints CSV with each task's parameters, outcome, host, times, and the
+	name=value lines that it wrote to $NIGHTJAR_RESULT. *--cat* instead joins
+	one output file, or *stdout* or *stderr*, of the tasks that succeeded, and
+	fails if that leaves any out. *--header* keeps the first line only once.
+
+*nightjar retry* _JOB_[._TASKS_] [_OPTION_...] [_SCRIPT_]
+	Runs the tasks that failed, were deleted or are in error again, in the same
+	job. Options of *qsub*(1) change its request, and _SCRIPT_ its script.
+
+*nightjar report* _JOB_
+	Shows its times, speed-up, efficiency, evictions and failures, with advice.
+
+*nightjar report* [*--from* _TIME_] [*--to* _TIME_] [*--by* _KEY_,...] [*--csv*] [*--absent* _SPAN_]
+	Shows waits and hours, by *user*, *project*, *queue*, *donor* or *host*,
+	from the start of the month or *--from*, up to now or *--to*. A time is a
+	month, a date and time, *today*, or a span ago. Donors that have been away
+	for 7d, or _SPAN_, are listed.
+
+*nightjar flow* [*--wait*] [*--dry-run*] [*--resume*] _FILE_ [_JOB_]
+	Submits a YAML graph of jobs and sweeps, whole or not at all. *--wait*
+	fetches its last results, and fails unless every needed step succeeded.
+	*--resume* retries what failed in its latest run, or in that of _JOB_.
+
 # APPLICATIONS
 
 *nightjar app add* _NAME_[@_VERSION_] [_FOLDER_] [_OPTION_...]

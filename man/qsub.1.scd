@@ -195,6 +195,36 @@ runs.
 *--dir* _FOLDER_, *--json*, *-help*, *--help*
 	As for every command; see *nightjar*(1).
 
+# OPTIONS OF SWEEPS
+
+Only *nightjar sweep* and the steps of a flow take these. They work in
+directives too.
+
+*--vars* _FILE_
+	The points: a CSV or TSV table, YAML, or lines of arrays and ranges.
+
+*--template* _FILE_[=_NAME_]
+	As *--input*, but each task's copy has its {{variables}} filled in.
+
+*--lhs* _COUNT_
+	Draw this many points as a Latin hypercube, instead of every combination.
+
+*--repeat* _COUNT_
+	Run each point this many times, with different seeds.
+
+*--seed* _NUMBER_
+	From which the tasks' seeds and a hypercube follow; by default, random.
+
+*--chunk* _COUNT_
+	Run this many tasks one after another for each staging and booking. Limits
+	apply to each, so the booking is for _COUNT_ times h_rt.
+
+*--max-failures* _COUNT_
+	Hold the sweep once this many tasks have failed. *qalter*(1) can change it.
+
+*--dry-run*
+	Show the count and the first points, and queue nothing.
+
 # EXIT STATUS
 
 0 if the job is queued; 1 if the scheduler refused it or is out of reach; 2 for

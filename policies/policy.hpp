@@ -38,7 +38,8 @@ struct Group {
 };
 
 struct Storage {
-  Bytes quota = Bytes{100} << 30;  // For each user's inputs, and for their results.
+  std::optional<Duration> history;  // How long the tasks of a finished job stay in it.
+  Bytes quota = Bytes{100} << 30;   // For each user's inputs, and for their results.
   Duration keep = std::chrono::days(7);
   Bytes max_result = Bytes{10} << 30;
   Bytes host_cache = Bytes{10} << 30;

@@ -108,6 +108,7 @@ std::vector<Threshold> thresholds(In body) {
 void read_storage(In body, Storage& storage) {
   body.fields({{"quota", [&](In field) { storage.quota = field.bytes(); }},
                {"keep", [&](In field) { storage.keep = field.duration(1s); }},
+               {"history", [&](In field) { storage.history = field.duration(1s); }},
                {"max_result", [&](In field) { storage.max_result = field.bytes(); }},
                {"host_cache", [&](In field) { storage.host_cache = field.bytes(); }}});
 }

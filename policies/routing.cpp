@@ -14,7 +14,7 @@ std::optional<std::string> objection(const Queue& queue, const Request& request)
     return formatted("{} is only for the projects {} (-P)", queue.name, join(queue.projects, ", "));
   }
   if (queue.max_runtime && request.demand.runtime > queue.max_runtime) {
-    return formatted("{} has a max_runtime of {}, less than its h_rt of {}", queue.name,
+    return formatted("{} has a max_runtime of {}, less than the {} that it asks for with h_rt", queue.name,
                      format_duration(*queue.max_runtime), format_duration(*request.demand.runtime));
   }
   return std::nullopt;

@@ -32,6 +32,7 @@ class Field {
   void read(const Reader& reader) const;
 
   [[nodiscard]] bool is_map() const { return node_.IsMap(); }
+  [[nodiscard]] bool is_list() const { return node_.IsSequence(); }
   // In the file's order. Nothing at all counts as an empty map.
   [[nodiscard]] std::vector<Entry> entries() const;
   // Calls the reader of each key that is present, in the order given here. Other keys are refused.

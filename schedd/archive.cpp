@@ -44,4 +44,11 @@ void Archive::chore(std::function<std::function<void()>(History&)> work) {
   });
 }
 
+JobRecord record_for(History& history, const Caller& caller, JobId job) {
+  auto records = job <= JobId{INT64_MAX} ? history.records({job}) : std::vector<JobRecord>();
+  if (records.empty() || !caller.may_act_for(UserId{records.front().owner().uid()}))
+    throw InputError(formatted("job {} is not yours", raw(job)));
+  return std::move(records.front());
+}
+
 }  // namespace nightjar

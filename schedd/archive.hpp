@@ -33,6 +33,9 @@ class Archive {
   Worker reader_;
 };
 
+// Throws InputError unless the caller may see the job's private parts.
+[[nodiscard]] JobRecord record_for(History& history, const Caller& caller, JobId job);
+
 [[nodiscard]] inline Archive::Sequel sending(wire::Reply reply) {
   return [held = std::make_shared<wire::Reply>(std::move(reply))](const auto& client) { client->reply(*held); };
 }

@@ -23,10 +23,11 @@ class Commands {
   void submit(const std::shared_ptr<Client>& client, const std::string& key, wire::Submit request);
   void alter(const std::shared_ptr<Client>& client, const std::string& key, wire::Alter request);
   void switch_queues(const std::shared_ptr<Client>& client, const std::string& key, const SwitchQueues& request);
+  void retry(const std::shared_ptr<Client>& client, const std::string& key, const wire::Retries& request);
   void control(const std::shared_ptr<Client>& client, const std::string& key, const Control& request);
 
  private:
-  void admit(const std::shared_ptr<Client>& client, const std::string& key, Submission submission);
+  void admit(const std::shared_ptr<Client>& client, const std::string& key, std::vector<Submission> steps);
 
   Leader& leader_;
   Archive& archive_;

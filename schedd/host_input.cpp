@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/chunk.hpp"
 #include "core/input_error.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
@@ -25,12 +26,35 @@ bool make_safe(Results& results) {
   while (results.notes_size() > most_notes) results.mutable_notes()->RemoveLast();
   for (std::string& note : *results.mutable_notes()) shorten(note, limits::reading_bytes);
   return results.ByteSizeLong() <= 4 * limits::inline_bytes &&
-         std::ranges::all_of(std::array{&results.output(), &results.errors(), &results.files()},
-                             [](const Bundle* bundle) {
-                               // Or a replica could vote for one thing and return another.
-                               return is_in_range(bundle->bytes()) && is_in_range(bundle->unpacked_bytes()) &&
-                                      (bundle->content().empty() || sha256(bundle->content()) == bundle->hash());
-                             });
+         std::ranges::all_of(
+             std::array{&results.output(), &results.errors(), &results.files()}, [](const Bundle* bundle) {
+               // Or a replica could vote for one thing and return another.
+               return is_in_range(bundle->bytes()) && is_in_range(bundle->unpacked_bytes()) &&
+                      (bundle->is_plain() ? bundle->hash().empty() && bundle->bytes() == bundle->content().size()
+                                          : bundle->content().empty() || sha256(bundle->content()) == bundle->hash());
+             });
+}
+
+void make_safe(Outcome& outcome) {
+  outcome.clear_followers();
+  if (outcome.values().size() > limits::values_bytes) outcome.mutable_values()->resize(limits::values_bytes);
+  if (!Ending_IsValid(outcome.ending())) outcome.set_ending(LOST);
+  if (outcome.cause().size() > limits::cause_bytes) outcome.mutable_cause()->resize(limits::cause_bytes);
+  outcome.clear_deleted_by();
+  if (!is_in_range(outcome.outgrown_cap_bytes())) outcome.clear_outgrown_cap_bytes();
+  if (outcome.has_results() && !make_safe(*outcome.mutable_results())) {
+    outcome.clear_results();
+    outcome.set_ending(LOST);
+    outcome.set_cause("lost: its host sent a damaged result");
+  }
+  outcome.set_started_us(std::clamp<std::int64_t>(outcome.started_us(), 0, largest));
+  outcome.set_ended_us(std::clamp<std::int64_t>(outcome.ended_us(), 0, largest));
+  const Usage& usage = outcome.usage();
+  if (!is_in_range(usage.user_us()) || !is_in_range(usage.system_us()) || !is_in_range(usage.max_resident_bytes()) ||
+      !is_in_range(usage.suspended_us()) || !is_in_range(usage.transfer_us()) ||
+      usage.ByteSizeLong() > limits::reading_bytes) {
+    outcome.clear_usage();
+  }
 }
 
 }  // namespace
@@ -47,24 +71,8 @@ void check_facts(const HostFacts& facts) {
 }
 
 void make_safe(AttemptReport& report) {
-  if (!report.has_outcome()) return;
-  Outcome& outcome = *report.mutable_outcome();
-  if (!Ending_IsValid(outcome.ending())) outcome.set_ending(LOST);
-  if (outcome.cause().size() > limits::cause_bytes) outcome.mutable_cause()->resize(limits::cause_bytes);
-  outcome.clear_deleted_by();
-  if (!is_in_range(outcome.outgrown_cap_bytes())) outcome.clear_outgrown_cap_bytes();
-  if (outcome.has_results() && !make_safe(*outcome.mutable_results())) {
-    outcome.clear_results();
-    outcome.set_ending(LOST);
-    outcome.set_cause("lost: its host sent a damaged result");
-  }
-  outcome.set_started_us(std::clamp<std::int64_t>(outcome.started_us(), 0, largest));
-  outcome.set_ended_us(std::clamp<std::int64_t>(outcome.ended_us(), 0, largest));
-  const Usage& usage = outcome.usage();
-  if (!is_in_range(usage.user_us()) || !is_in_range(usage.system_us()) || !is_in_range(usage.max_resident_bytes()) ||
-      usage.ByteSizeLong() > limits::reading_bytes) {
-    outcome.clear_usage();
-  }
+  if (report.has_outcome())
+    for_each_outcome(report.id(), *report.mutable_outcome(), [](const AttemptId&, Outcome& each) { make_safe(each); });
 }
 
 void make_safe(HostLoad& load) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/limits.hpp"
 #include "schedd/engine/donors.hpp"
 #include "schedd/enrolment.hpp"
 #include "schedd/host_input.hpp"
@@ -19,10 +20,10 @@ void strip_for_donor(wire::JobFiles& job) {
   environment.clear_exported();
   environment.clear_submitter();
   JobSpec& spec = *record.mutable_spec();
-  for (const auto clear :
-       {&JobSpec::clear_directory, &JobSpec::clear_submit_directory, &JobSpec::clear_stdout_path,
-        &JobSpec::clear_stderr_path, &JobSpec::clear_mail_to, &JobSpec::clear_context, &JobSpec::clear_warnings,
-        &JobSpec::clear_after_end, &JobSpec::clear_after_ok, &JobSpec::clear_after_fail, &JobSpec::clear_after_tasks}) {
+  for (const auto clear : {&JobSpec::clear_directory, &JobSpec::clear_submit_directory, &JobSpec::clear_stdout_path,
+                           &JobSpec::clear_stderr_path, &JobSpec::clear_mail_to, &JobSpec::clear_context,
+                           &JobSpec::clear_warnings, &JobSpec::clear_after_end, &JobSpec::clear_after_ok,
+                           &JobSpec::clear_after_fail, &JobSpec::clear_after_tasks, &JobSpec::clear_flow}) {
     (spec.*clear)();
   }
   if (!spec.binary()) spec.clear_command();
@@ -32,6 +33,7 @@ void strip_for_donor(wire::JobFiles& job) {
   record.mutable_owner()->clear_host();
   record.clear_dependencies();
   record.clear_environment_hash();
+  record.clear_design_hash();
   job.set_record(record.SerializeAsString());
   job.set_environment(environment.SerializeAsString());
 }
@@ -258,8 +260,11 @@ void HostLinks::send(HostId host, wire::Orders& orders) {
 void HostLinks::send(HostId host, const HostOrders& orders) {
   wire::Orders message;
   for (const AttemptKey& key : orders.recorded) *message.add_recorded() = id_of(key);
+  std::size_t start_bytes = 0;
   for (const LiveAttempt& attempt : orders.starts) {
-    if (message.starts_size() > 0 && message.starts(0).id().job() != attempt.id().job()) send(host, message);
+    const bool is_other_job = message.starts_size() > 0 && message.starts(0).id().job() != attempt.id().job();
+    if (is_other_job || start_bytes > limits::piece_bytes) send(host, message), start_bytes = 0;
+    if (!attempt.points().empty()) start_bytes += attempt.ByteSizeLong();
     if (!message.has_job()) {
       const JobPayload& job = orders.jobs.at(JobId{attempt.id().job()});
       message.mutable_job()->set_record(job.record);

@@ -25,6 +25,7 @@ Server::Server(EventLoop& loop, Setup setup)
                    [this, is_shared = setup.leader.is_shared] {
                      if (is_shared) ensure_authority(leader_);
                      transfers_.on_leading();
+                     reports_.plan_pruning();
                    },
                .on_committed = std::bind_front(&Server::on_committed, this),
                .on_lost = [this] { drop_all(); }}),
@@ -113,6 +114,8 @@ void Server::handle(const std::shared_ptr<Client>& client, wire::Request& reques
       return commands_.submit(client, key, std::move(*request.mutable_submit()));
     case wire::Request::kControl:
       return commands_.control(client, key, request.control());
+    case wire::Request::kRetry:
+      return commands_.retry(client, key, request.retry());
     case wire::Request::kAlter:
       return commands_.alter(client, key, std::move(*request.mutable_alter()));
     case wire::Request::kSwitchQueues:
@@ -148,6 +151,10 @@ void Server::handle_query(const std::shared_ptr<Client>& client, const wire::Req
   switch (request.kind_case()) {
     case wire::Request::kListResults:
       return transfers_.list_results(client, request.list_results());
+    case wire::Request::kCollect:
+      return reports_.collect(client, request.collect());
+    case wire::Request::kReport:
+      return reports_.report(client, request.report());
     case wire::Request::kListApplications:
       return queries_.applications(client);
     case wire::Request::kAskDonor:
@@ -187,6 +194,7 @@ void Server::on_committed(const Effects& effects) {
   hosts_.on_committed(effects);
   watches_.on_committed(effects);
   transfers_.on_committed(effects);
+  if (!effects.changes.policies.empty()) reports_.plan_pruning();
   for (const Mail& mail : effects.mail) mailer_.send(mail);
 }
 

@@ -12,6 +12,7 @@
 #include "schedd/host_links.hpp"
 #include "schedd/mailer.hpp"
 #include "schedd/queries.hpp"
+#include "schedd/reports.hpp"
 #include "schedd/transfers.hpp"
 #include "schedd/watches.hpp"
 
@@ -54,6 +55,7 @@ class Server {
   Commands commands_{leader_, archive_};
   Administration administration_{leader_, archive_};
   Queries queries_{leader_, archive_};
+  Reports reports_{loop_, leader_, archive_};
   Watches watches_{loop_, leader_, archive_};
   Transfers transfers_;
   HostLinks hosts_;

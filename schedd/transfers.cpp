@@ -23,11 +23,9 @@ bool is_awaited_from(const State& state, const Host& host, AttemptKey key) {
          past->second.lost().host() == host.name();
 }
 
-UserId owner_if_permitted(History& history, const Caller& caller, JobId job) {
-  const auto records = history.records({job});
-  const UserId owner{records.empty() ? UINT32_MAX : records.front().owner().uid()};
-  if (records.empty() || !caller.may_act_for(owner)) throw InputError(formatted("job {} is not yours", raw(job)));
-  return owner;
+bool is_in_chunk(const LiveAttempt& attempt, AttemptKey key) {
+  return key_of(attempt.id()) == key ||
+         std::ranges::any_of(attempt.points(), [&](const Point& point) { return key_of(point.id()) == key; });
 }
 
 Duration sweep_interval(const State& state) { return std::clamp<Duration>(state.policy->storage.keep / 2, 1s, 10min); }
@@ -45,8 +43,9 @@ void Transfers::serve_host(const std::shared_ptr<Client>& client, FileRequest re
   const State& state = leader_.state();
   const Host& host = state.host(state.hosts_by_name.at(client->origin.host));
   const AttemptKey key = key_of(request.attempt());
-  const auto found = host.attempts.find(key);
-  const bool is_live = found != host.attempts.end() && found->second->live.staged();
+  const auto found = host.attempts.find(request.has_chunk() ? key_of(request.chunk()) : key);
+  const bool is_live =
+      found != host.attempts.end() && found->second->live.staged() && is_in_chunk(found->second->live, key);
   const FileRequest::Part part = request.part();
   const bool is_late_result =
       request.verb() == FileRequest::WRITE && is_result(part) && is_awaited_from(state, host, key);
@@ -60,7 +59,7 @@ void Transfers::serve_host(const std::shared_ptr<Client>& client, FileRequest re
     return answer(client, path, std::move(request),
                   [this, most](const FileRequest& piece) { return store_.write_result(most, piece); });
   }
-  if (request.verb() != FileRequest::READ) throw InputError("a host may not do that");
+  if (request.verb() != FileRequest::READ && part != FileRequest::FEED) throw InputError("a host may not do that");
   if (part == FileRequest::CHECKPOINT) return read(client, store_.result_path(key, part), {}, std::move(request));
   const Attempt& attempt = *found->second;
   const auto& files =
@@ -71,12 +70,42 @@ void Transfers::serve_host(const std::shared_ptr<Client>& client, FileRequest re
 
   const Job& job = *attempt.job;
   const JobRecord record = job.record();
-  if (part != FileRequest::INPUT || request.input() >= static_cast<std::uint32_t>(record.spec().inputs_size()))
+  if ((part != FileRequest::INPUT && part != FileRequest::FEED) ||
+      request.input() >= static_cast<std::uint32_t>(record.spec().inputs_size()))
     throw InputError("its task has no such file");
   const Input& input = record.spec().inputs(static_cast<int>(request.input()));
+  if (input.has_feed()) return serve_feed(client, job.owner, input.feed(), request);
   read(client, store_.input_path(job.owner, input.bundle().hash()),
        {(key.task - input.first_task()) / std::max(1U, input.step()), input.per_task() ? input.tasks() : 0},
        std::move(request));
+}
+
+void Transfers::serve_feed(const std::shared_ptr<Client>& client, UserId owner, const Feed& feed,
+                           const FileRequest& request) {
+  const bool is_one_task = feed.kind() == Feed::SAME_TASK;
+  const TaskNumber first = is_one_task ? request.attempt().task() : 1;
+  const TaskNumber last = is_one_task ? first : limits::task_number;
+  AttemptKey source = key_of(request.source());
+  source.job = JobId{std::min<std::uint64_t>(feed.job(), INT64_MAX)};
+  archive_.query(client, [this, owner, first, last, source, request](History& history) -> Archive::Sequel {
+    if (request.verb() == FileRequest::READ) {
+      if (source.task < first || source.task > last || history.owner_of_result(source) != owner)
+        throw InputError("the scheduler no longer has it");
+      return [this, source, request](const auto& asker) {
+        read(asker, store_.result_path(source, FileRequest::FILES), {}, request);
+      };
+    }
+    wire::Reply reply;
+    for (const StoredResult& stored : history.stored_results(std::max(source, {source.job, first, 0}), last, true)) {
+      if (UserId{stored.owner()} != owner) throw InputError("it is another user's");
+      StoredResult& shown = *reply.mutable_file()->add_sources();
+      shown.set_task(stored.task());
+      shown.set_attempt(stored.attempt());
+      shown.set_decisive(stored.decisive());
+      if (stored.decisive()) *shown.mutable_results()->mutable_files() = stored.results().files();
+    }
+    return sending(std::move(reply));
+  });
 }
 
 void Transfers::serve_user(const std::shared_ptr<Client>& client, FileRequest request) {
@@ -113,7 +142,7 @@ void Transfers::serve_user(const std::shared_ptr<Client>& client, FileRequest re
 void Transfers::list_results(const std::shared_ptr<Client>& client, const wire::ListResults& request) {
   archive_.query(client, [caller = client->caller, request](History& history) {
     const JobId job{request.job()};
-    std::ignore = owner_if_permitted(history, caller, job);
+    std::ignore = record_for(history, caller, job);
     wire::Reply reply;
     for (StoredResult& result : history.stored_results({job, request.after().task(), request.after().number()},
                                                        request.last_task(), request.fetched_too()))
@@ -127,7 +156,7 @@ void Transfers::note_fetched(const std::shared_ptr<Client>& client, const wire::
   if (request.attempts_size() > most) throw InputError("too many results at once");
   archive_.query(client, [this, caller = client->caller, request](History& history) -> Archive::Sequel {
     const JobId job{request.job()};
-    const UserId owner = owner_if_permitted(history, caller, job);
+    const UserId owner{record_for(history, caller, job).owner().uid()};
     std::vector<AttemptKey> attempts;
     for (const AttemptId& id : request.attempts()) {
       if (std::max(id.task(), id.number()) <= limits::task_number) attempts.push_back({job, id.task(), id.number()});

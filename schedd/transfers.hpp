@@ -24,6 +24,8 @@ class Transfers {
  private:
   using Work = std::function<wire::FileReply(const wire::FileRequest&)>;
 
+  void serve_feed(const std::shared_ptr<Client>& client, UserId owner, const Feed& feed,
+                  const wire::FileRequest& request);
   void read(const std::shared_ptr<Client>& client, std::string path, FileStore::Slice slice, wire::FileRequest request);
   // Work with equal keys is done in order.
   void answer(const std::shared_ptr<Client>& client, const std::string& key, wire::FileRequest request, Work work);

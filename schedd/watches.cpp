@@ -42,7 +42,7 @@ void Watches::add(const std::shared_ptr<Client>& client, const wire::Watch& requ
       by_job_.emplace(job->first, watch.get());
       const Job& state = job->second;
       has_news = has_news || (watch->wants_each_task ? state.succeeded + state.failed > request.finished_tasks(index)
-                                                     : state.in_error > 0);
+                                                     : state.in_error > 0 || state.is_halted());
       has_news = has_news || (watch->wants_a_start && state.running > 0);
     } else if (JobId{number} <= leader_.state().last_job) {
       watch->in_history.push_back(JobId{number});

@@ -208,13 +208,19 @@ Bytes unpack(const Source& source, int folder, const Unpacking& unpacking) {
   return total;
 }
 
-void unpack_file(const Source& source, Bytes most_bytes, const Sink& sink) {
+bool unpack_file(const Source& source, Bytes most_bytes, const Sink& sink, const std::string& path) {
   Reader reader(source);
-  archive_entry* const entry = reader.next();
-  if (entry == nullptr || archive_entry_filetype(entry) != AE_IFREG) throw std::runtime_error("a bundle is not a file");
+  const std::string wanted = path.empty() ? "x" : "x/" + path;
   Bytes total = 0;
-  count(total, archive_entry_size(entry), most_bytes);
-  reader.copy_content(sink);
+  while (archive_entry* const entry = reader.next()) {
+    count(total, archive_entry_size(entry), most_bytes);
+    const char* const name = archive_entry_pathname(entry);
+    if (name == nullptr || name != wanted || archive_entry_filetype(entry) != AE_IFREG) continue;
+    reader.copy_content(sink);
+    return true;
+  }
+  if (path.empty()) throw std::runtime_error("a bundle is not a file");
+  return false;
 }
 
 Survey survey_tree(const std::string& root, Links links) {

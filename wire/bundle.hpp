@@ -50,8 +50,8 @@ inline constexpr time_t cached_file_time = 946'684'800;  // 2000, since some for
 // that leads elsewhere.
 Bytes unpack(const Source& source, int folder, const Unpacking& unpacking);
 
-// For a bundle of one file.
-void unpack_file(const Source& source, Bytes most_bytes, const Sink& sink);
+// The file at that path within a folder, or with no path the one that is the bundle. Says whether it was there.
+bool unpack_file(const Source& source, Bytes most_bytes, const Sink& sink, const std::string& path = {});
 
 struct Survey {
   std::string fingerprint;  // It changes when a file does.

@@ -14,7 +14,7 @@ wire::Reply Connection::ask(wire::Request request, int interrupt) {
   if (request.has_submit() || request.has_control() || request.has_apply_policy() || request.has_override_window() ||
       request.has_expedite() || request.has_alter() || request.has_switch_queues() || request.has_invite() ||
       request.has_manage_hosts() || request.has_book_maintenance() || request.has_cancel_maintenance() ||
-      request.has_manage_application()) {
+      request.has_manage_application() || request.has_retry()) {
     request.set_key(random_bytes(16));
   }
   if (request.ByteSizeLong() > max_frame_bytes) throw InputError("the request is too large");

@@ -27,12 +27,7 @@ json::value value_if(bool present, const Value& value) {
 }
 
 json::value time_or_null(std::int64_t microseconds) {
-  if (microseconds == 0) return nullptr;
-  const std::time_t whole = microseconds / 1'000'000;
-  std::tm fields{};
-  std::array<char, 32> date{};
-  std::strftime(date.data(), date.size(), "%FT%T", gmtime_r(&whole, &fields));
-  return json::string(formatted("{}.{:06}Z", date.data(), microseconds % 1'000'000));
+  return microseconds == 0 ? json::value() : json::value(iso_time(microseconds));
 }
 
 template <class Items, class Convert>
@@ -69,7 +64,7 @@ json::object row_object(const TaskRow& row) {
 
 const char* state_of(const JobSummary& summary) {
   if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed";
-  return summary.in_error() > 0 ? "error" : summary.running() > 0 ? "running" : "waiting";
+  return summary.in_error() > 0 ? "error" : summary.halted() ? "halted" : summary.running() > 0 ? "running" : "waiting";
 }
 
 json::object summary_object(const JobSummary& summary) {
@@ -206,6 +201,7 @@ std::string to_json(const JobDetail& detail) {
                    {"arguments", texts(spec.arguments())},
                    {"warnings", texts(spec.warnings())}});
   }
+  if (detail.private_parts() && spec.has_sweep()) object["seed"] = std::to_string(spec.sweep().seed());
   if (detail.has_environment()) object["environment"] = environment_object(detail.environment());
   return json::serialize(object);
 }
@@ -336,10 +332,19 @@ std::string to_json(const wire::DonorStatus& donor) {
       {"tasks", array_of(donor.tasks(), task_object)}});
 }
 
+std::string iso_time(std::int64_t microseconds) {
+  const std::time_t whole = microseconds / 1'000'000;
+  std::tm fields{};
+  gmtime_r(&whole, &fields);
+  return formatted("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}Z", fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday,
+                   fields.tm_hour, fields.tm_min, fields.tm_sec, microseconds % 1'000'000);
+}
+
+std::string json_text(std::string_view bytes) { return json::serialize(json::string_view(valid_utf8(bytes))); }
+
 std::vector<std::string> json_texts(const std::set<std::string>& items) {
   std::vector<std::string> elements;
-  std::ranges::transform(items, std::back_inserter(elements),
-                         [](const std::string& item) { return json::serialize(text(item)); });
+  std::ranges::transform(items, std::back_inserter(elements), json_text);
   return elements;
 }
 
@@ -373,6 +378,8 @@ std::string to_json(const std::vector<JsonField>& fields) {
       slot = *number == std::floor(*number) ? json::value(static_cast<std::int64_t>(*number)) : json::value(*number);
     } else if (const auto* const elements = std::get_if<std::vector<std::string>>(&value)) {
       slot = json::parse('[' + join(*elements, ",") + ']');
+    } else if (const auto* const raw_json = std::get_if<RawJson>(&value)) {
+      slot = json::parse(raw_json->text);
     } else {
       slot = text(std::get<std::string>(value));
     }

@@ -33,10 +33,15 @@ struct PartIds {
 [[nodiscard]] std::string to_json(const PolicyVersion& policy, bool with_text);
 [[nodiscard]] std::string to_json(const wire::WindowStatus& window);
 // For objects that are made where they are printed. A vector holds the JSON of an array's elements.
-using JsonField = std::pair<std::string, std::variant<std::string, double, std::vector<std::string>>>;
+struct RawJson {
+  std::string text;
+};
+using JsonField = std::pair<std::string, std::variant<std::string, double, std::vector<std::string>, RawJson>>;
 [[nodiscard]] std::vector<JsonField> json_fields(const QueueInstance& instance);
 [[nodiscard]] std::string to_json(const std::vector<JsonField>& fields);
 [[nodiscard]] std::vector<std::string> json_texts(const std::set<std::string>& items);
+[[nodiscard]] std::string json_text(std::string_view bytes);
+[[nodiscard]] std::string iso_time(std::int64_t microseconds);
 // Bytes that are not UTF-8 become U+FFFD.
 [[nodiscard]] std::string valid_utf8(std::string_view bytes);
 // `trouble` is empty for a healthy cluster.

@@ -77,6 +77,12 @@ wire::ClusterStatus cluster_status(Connection& connection) {
   return connection.ask(request).status();
 }
 
+std::string design_of(Connection& connection, JobId sweep) {
+  wire::Request request;
+  request.mutable_collect()->set_job(raw(sweep));
+  return std::move(*connection.ask(request).mutable_collected()->mutable_design());
+}
+
 JobSelector selector_of(JobId job) {
   JobSelector selector;
   selector.set_id(raw(job));

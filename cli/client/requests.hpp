@@ -24,6 +24,7 @@ void for_each_attempt(Connection& connection, const JobSelector& job, const Atte
 
 [[nodiscard]] ClusterView inspect_cluster(Connection& connection, const Inspect& filter);
 [[nodiscard]] wire::ClusterStatus cluster_status(Connection& connection);
+[[nodiscard]] std::string design_of(Connection& connection, JobId sweep);  // Serialised.
 
 // Returns when all have finished, one has a task in error, or the time is up. Unknown ids are left out.
 [[nodiscard]] std::vector<JobSummary> watch_jobs(Connection& connection, const std::vector<JobId>& jobs,

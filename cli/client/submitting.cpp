@@ -82,6 +82,21 @@ SubmitContext own_context() {
   return context;
 }
 
+wire::Submit request_for(Draft& draft, const SubmitContext& context) {
+  if (const std::string_view option = draft.sweep.first_given; !option.empty() && draft.design.empty())
+    throw OptionError(OptionError::Kind::usage, draft.places[std::string(option)],
+                      formatted("{} is an option of `nightjar sweep`", option));
+  warn_of_missing_folders(draft.spec, context);
+  wire::Submit submit;
+  submit.set_script(std::move(draft.script));
+  submit.set_design(std::move(draft.design));
+  submit.set_environment(environment_of(draft, context).SerializeAsString());
+  submit.set_site_defaults(context.site_defaults);
+  submit.set_must_be_runnable(draft.validation == 'e');
+  submit.set_dry_run(draft.describe_only || draft.validation == 'v' || draft.validation == 'p');
+  return submit;
+}
+
 Sent send_job(std::span<const std::string> words, const std::function<void(Draft&)>& amend, const Fd& interrupt) {
   for (SubmitContext context = own_context();;) {
     Draft drafted = draft_job(words, context);
@@ -90,15 +105,10 @@ Sent send_job(std::span<const std::string> words, const std::function<void(Draft
     Draft& draft = sent.draft;
     if (draft.help) return sent;
     amend(draft);
-    warn_of_missing_folders(draft.spec, context);
+    if (draft.sweep.dry_run && !draft.design.empty()) return sent;
 
     wire::Request request;
-    wire::Submit& submit = *request.mutable_submit();
-    submit.set_script(std::move(draft.script));
-    submit.set_environment(environment_of(draft, context).SerializeAsString());
-    submit.set_site_defaults(context.site_defaults);
-    submit.set_must_be_runnable(draft.validation == 'e');
-    submit.set_dry_run(draft.describe_only || draft.validation == 'v' || draft.validation == 'p');
+    wire::Submit& submit = *request.mutable_submit() = request_for(draft, context);
     try {
       if (!draft.spec.inputs().empty() && !submit.dry_run()) upload_inputs(sent.connection.folder(), draft.spec);
       *submit.mutable_spec() = draft.spec;

@@ -20,10 +20,13 @@ class Refused : public InputError {
   using InputError::InputError;
 };
 
+// All but its spec, whose inputs have yet to be uploaded. It takes the script and the design out of the draft.
+[[nodiscard]] wire::Submit request_for(Draft& draft, const SubmitContext& context);
+
 struct Sent {
   Draft draft;
   Connection connection;
-  wire::Reply reply;  // Empty if the words asked for help.
+  wire::Reply reply;  // Empty if the words asked for help or for a dry run.
 };
 
 // `amend` has the last word on the draft, and may be called twice. `interrupt` is looked at after it.

@@ -98,8 +98,18 @@ std::vector<StoredResult> list_results(Connection& connection, AttemptKey after,
 void read_stream(Connection& connection, const StoredResult& result, Stream stream, const Sink& sink) {
   const bool is_output = stream == Stream::output;
   const Bundle& bundle = is_output ? result.results().output() : result.results().errors();
+  if (bundle.is_plain()) return bundle.content().empty() ? void() : sink(bundle.content());
   read_part(connection, result, is_output ? wire::FileRequest::OUTPUT : wire::FileRequest::ERRORS, bundle,
             [&](const Source& source) { unpack_file(source, static_cast<Bytes>(bundle.unpacked_bytes()), sink); });
+}
+
+bool read_output_file(Connection& connection, const StoredResult& result, const std::string& path, const Sink& sink) {
+  const Bundle& bundle = result.results().files();
+  bool is_there = false;
+  read_part(connection, result, wire::FileRequest::FILES, bundle, [&](const Source& source) {
+    is_there = unpack_file(source, static_cast<Bytes>(bundle.unpacked_bytes()), sink, path);
+  });
+  return is_there;
 }
 
 Delivery deliver_files(Connection& connection, const JobSpec& spec, const StoredResult& result,

@@ -13,6 +13,9 @@ namespace nightjar {
 }
 
 void read_stream(Connection& connection, const StoredResult& result, Stream stream, const Sink& sink);
+// Says whether the task sent that file back.
+[[nodiscard]] bool read_output_file(Connection& connection, const StoredResult& result, const std::string& path,
+                                    const Sink& sink);
 
 struct Delivery {
   std::size_t files = 0;

@@ -62,6 +62,7 @@ void rejoin_path(Input& input, const JobSpec& spec) {
 }
 
 void upload_input(Connection& connection, Input& input, const JobSpec& spec) {
+  if (input.has_bundle() || input.has_feed()) return;
   rejoin_path(input, spec);
   if (!input.per_task()) return void(*input.mutable_bundle() = upload_tree(connection, input.path()));
   const ArrayShape shape(spec);

@@ -12,6 +12,7 @@ inline constexpr Duration patience_for_files = std::chrono::minutes(5);
 
 // Files that are unchanged since an earlier upload are not read again, and one that was cut off carries on.
 [[nodiscard]] Bundle upload_tree(Connection& connection, const std::string& path);
+// Unless it has been, or comes from an earlier step.
 void upload_input(Connection& connection, Input& input, const JobSpec& spec);
 
 // FILE=NAME may have been one path all along, such as lr=0.1/data.

@@ -7,10 +7,10 @@
 
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
+#include "cli/client/submit_common.hpp"
 #include "cli/client/submitting.hpp"
 #include "cli/q/commands.hpp"
 #include "cli/q/job_control.hpp"
-#include "cli/q/submit_common.hpp"
 #include "core/refusal.hpp"
 #include "core/selector.hpp"
 #include "core/submission.hpp"

@@ -8,11 +8,11 @@
 
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
+#include "cli/client/submit_common.hpp"
 #include "cli/client/submitting.hpp"
+#include "cli/client/sync.hpp"
 #include "cli/q/commands.hpp"
 #include "cli/q/session.hpp"
-#include "cli/q/submit_common.hpp"
-#include "cli/q/sync.hpp"
 #include "core/submission.hpp"
 
 namespace nightjar {

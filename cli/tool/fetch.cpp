@@ -40,7 +40,7 @@ class Fetcher {
 
   void fetch(const StoredResult& result) {
     const std::string into = folder(result.task()) + (would_collide() ? formatted("/{}", result.task()) : "");
-    const Delivery delivery = deliver_files(connection_, job_.spec(), result, into);
+    const Delivery delivery = result.decisive() ? deliver_files(connection_, job_.spec(), result, into) : Delivery();
     for (const std::string& path : delivery.folders) note_disk(open_file(path, O_RDONLY));
     files_ += delivery.files;
     for (const std::string& backup : delivery.backups)
@@ -79,6 +79,7 @@ class Fetcher {
     const bool is_apart = chosen_ || !result.decisive();
     const bool is_empty =
         (stream == Stream::output ? result.results().output() : result.results().errors()).bytes() == 0;
+    if (is_empty && job_.spec().has_sweep()) return {};
     if (is_apart && (is_empty || (!chosen_ && usual.path == "/dev/null"))) return {};
     const std::string name = usual.default_name + (result.decisive() ? "" : formatted(".attempt{}", result.attempt()));
     const bool is_in_folder = file_exists(usual.path + "/.");

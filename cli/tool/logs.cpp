@@ -13,6 +13,7 @@
 #include "core/input_error.hpp"
 #include "core/job_files.hpp"
 #include "core/selector.hpp"
+#include "core/staging.hpp"
 #include "core/task_set.hpp"
 #include "wire/accounts.hpp"
 
@@ -97,8 +98,10 @@ TaskSet print_round(Connection& connection, const JobDetail& job, const TaskSet&
     JobSelector selector = selector_of(JobId{job.record().id()});
     *selector.mutable_tasks() = parse_task_range(formatted("{}-{}", shape.number_at(first), shape.number_at(last)));
     for_each_attempt(connection, selector, [&](const JobRecord&, const AttemptRecord& attempt) {
+      // Of a sweep's two streams, one may be stored and the other in a file.
       if (attempt.outcome().started_us() != 0 &&
-          !printer.print_stored(connection, key_of(attempt.id()), job.summary().ended_us() != 0))
+          (!printer.print_stored(connection, key_of(attempt.id()), job.summary().ended_us() != 0) ||
+           (job.record().spec().has_sweep() && !is_staged(job.record().spec()))))
         printer.print_task(attempt.id().task(), attempt.host());
       if (!attempt.decisive()) return;
       still_open = still_open - TaskSet(shape.position_of(attempt.id().task()), shape.position_of(attempt.last_task()));
@@ -129,12 +132,14 @@ int run_logs(const Invocation& invocation) {
     if (job.summary().in_error() > 0) {
       throw InputError(formatted("job {} is in error: {}", raw(id), printable(job.summary().trouble())));
     }
+    if (job.summary().halted()) throw InputError(formatted("job {} is held for its --max-failures", raw(id)));
     std::ignore = watch_jobs(connection, {id}, between_looks);
     job = describe_job(connection, selector_of(id));
   }
   if (printer.found_any()) return 0;
   complain("nightjar: job {0} has no output file{1}; see `nightjar why {0}`\n", raw(id),
-           job.summary().running() > 0 ? " here yet, and a staged task's comes back only when it ends" : "");
+           job.summary().running() > 0 ? " here yet, and that of a sweep or a staged task comes back only when it ends"
+                                       : "");
   return 0;
 }
 

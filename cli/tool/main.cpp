@@ -85,6 +85,43 @@ std::vector<Subcommand> grid_commands() {
   };
 }
 
+std::vector<Subcommand> campaign_commands() {
+  return {
+      {"sweep",
+       "SCRIPT",
+       "Submit a task for each point of a table or design; takes qsub's options",
+       {},
+       run_sweep,
+       true},
+      {"collect",
+       "JOB[.TASKS]",
+       "Print a table of a job's parameters, outcomes and results",
+       {{"cat", "NAME", "instead, join this output file of each task, or its stdout or stderr"},
+        {"header", nullptr, "with --cat: keep the first line only once"},
+        json_option},
+       run_collect},
+      {"retry", "JOB[.TASKS]", "Run a job's failed tasks again", {}, run_retry, true},
+      {"report",
+       "[JOB]",
+       "Show where a job's time went, or who used what in a period",
+       {{"from", "TIME", "a month, a date and time, or a span ago; by default, the start of the month"},
+        {"to", "TIME", "the first moment after the period, instead of now"},
+        {"by", "KEY,...", "user, project, queue, donor or host"},
+        {"absent", "SPAN", "list donors that have been away for this long, instead of 7d"},
+        {"csv", nullptr, "print the table as CSV"},
+        json_option},
+       run_report},
+      {"flow",
+       "FILE [JOB]",
+       "Submit a graph of jobs and sweeps",
+       {{"wait", nullptr, "wait for it, fetch its last results, and succeed only if it does"},
+        {"resume", nullptr, "run what failed in its latest run, or in that of JOB, again"},
+        {"dry-run", nullptr, "only check the file, and list its steps"},
+        json_option},
+       run_flow},
+  };
+}
+
 std::vector<Subcommand> subcommands() {
   constexpr ToolOption dry_run{"dry-run", nullptr, "only say what it would do"};
   constexpr ToolOption span{"for", "TIME", "for this long, instead of until its next scheduled change"};
@@ -143,6 +180,7 @@ std::vector<Subcommand> subcommands() {
   };
   std::ranges::move(host_commands(), std::back_inserter(commands));
   std::ranges::move(grid_commands(), std::back_inserter(commands));
+  std::ranges::move(campaign_commands(), std::back_inserter(commands));
   return commands;
 }
 

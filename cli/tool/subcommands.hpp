@@ -42,5 +42,10 @@ int run_app_certify(const Invocation& invocation);
 int run_app_remove(const Invocation& invocation);
 int run_donor(const Invocation& invocation);
 int run_snooze(const Invocation& invocation);
+int run_sweep(const Invocation& invocation);
+int run_collect(const Invocation& invocation);
+int run_retry(const Invocation& invocation);
+int run_report(const Invocation& invocation);
+int run_flow(const Invocation& invocation);
 
 }  // namespace nightjar

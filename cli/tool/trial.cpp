@@ -15,10 +15,11 @@
 #include "core/task_set.hpp"
 #include "core/text.hpp"
 #include "execd/shepherd/task_process.hpp"
+#include "execd/sweep_folder.hpp"
 
 namespace nightjar {
 
-Trial::Trial(JobToRun job, const ClusterFolder& cluster)
+Trial::Trial(JobToRun job, const std::vector<std::string>& point, const ClusterFolder& cluster)
     : job_(std::move(job)), site_{"donor", architecture(), cluster.path(), program_folder()} {
   JobSpec& spec = *job_.record.mutable_spec();
   checked(chmod(base_.path().c_str(), 0711), base_.path());
@@ -30,6 +31,7 @@ Trial::Trial(JobToRun job, const ClusterFolder& cluster)
   attempt_.add_shares()->set_host(site_.host);
   attempt_.mutable_shares(0)->set_slots(std::max(1U, spec.needs().min_slots()));
   attempt_.set_queue("trial");
+  if (!point.empty()) attempt_.add_points()->mutable_variables()->Assign(point.begin(), point.end());
   attempt_.set_checkpoints(spec.checkpoint_every_us() > 0);
   for (Input& input : *spec.mutable_inputs()) rejoin_path(input, spec);
   if (spec.needs().has_application()) bring_application(cluster);
@@ -81,17 +83,20 @@ void Trial::bring_input(const Input& input, const std::string& name) {
   std::string piece;
   const Source source = [&]() -> std::string_view { return piece = read_all(packed.get(), limits::piece_bytes); };
   folder_->link_input(
-      *cache_.obtain(random_name(), false, [&](int into) { return unpack(source, into, {.read_only = true}); }), name);
+      *cache_.obtain(random_name(), false, [&](int into) { return unpack(source, into, {.read_only = true}); }) + "/x",
+      name);
 }
 
 Outcome Trial::run() {
-  Outcome outcome = run_to_its_end(plan_launch(job_, attempt_, tools_.account, site_, staging_), base_.path());
+  const shepherd::Launch launch = plan_launch(job_, attempt_, tools_.account, site_, staging_);
+  if (!launch.templates().empty()) SweepFolder(launch, false).fill_templates(launch);
+  Outcome outcome = run_to_its_end(launch, base_.path());
   const AskStore nowhere = [](const wire::FileRequest& piece) {
     wire::FileReply reply;
     reply.mutable_bundle()->set_hash(piece.hash());
     return reply;
   };
-  folder_->collect(nowhere, INT64_MAX, outcome);
+  folder_->collect(nowhere, INT64_MAX, limits::inline_bytes, outcome);
   own_bytes_ += stored_bytes(outcome.results());
   return outcome;
 }
@@ -130,6 +135,7 @@ Outcome Trial::run_to_its_end(const shepherd::Launch& launch, const std::string&
   Outcome outcome = make_outcome(EXITED, formatted("exited with status {}", WEXITSTATUS(status)), wall_clock());
   outcome.set_exit_status(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
   outcome.set_started_us(micros(started));
+  workspace.take_values(launch, outcome);
   rusage usage{};
   getrusage(RUSAGE_CHILDREN, &usage);
   outcome.mutable_usage()->set_max_resident_bytes(static_cast<std::uint64_t>(usage.ru_maxrss) * 1024);

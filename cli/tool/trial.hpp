@@ -10,8 +10,8 @@ namespace nightjar {
 // A job's first task, staged and sandboxed on this machine by a donor's own code, in a folder that goes with it.
 class Trial {
  public:
-  // The cluster is asked only for an application.
-  Trial(JobToRun job, const ClusterFolder& cluster);
+  // `point` has a sweep's variables. The cluster is asked only for an application.
+  Trial(JobToRun job, const std::vector<std::string>& point, const ClusterFolder& cluster);
 
   [[nodiscard]] Outcome run();
   // Runs a script in the same sandbox, and returns its output.

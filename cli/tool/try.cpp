@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cli/campaign/sweep_draft.hpp"
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/submitting.hpp"
@@ -67,6 +68,9 @@ double transfer_seconds(Bytes bytes) { return 0.01 + static_cast<double>(bytes) 
 void print_report(const Trial& trial, const Outcome& outcome, const Libraries& libraries, double ratio) {
   print("--\nThe task {} after {}, with {} of memory at most.\n", printable(outcome.cause()),
         format_duration(wallclock(outcome)), format_bytes(static_cast<Bytes>(outcome.usage().max_resident_bytes())));
+  for (const auto line : split(outcome.values(), '\n')) {
+    if (!trim(line).empty()) print("Result: {}\n", printable(trim(line)));
+  }
   for (const std::string& name : libraries.missing)
     print("Missing library: {}. Bring it with --input, and set LD_LIBRARY_PATH.\n", printable(name));
   if (!is_success(outcome) && !libraries.unfound.empty())
@@ -84,7 +88,7 @@ void print_report(const Trial& trial, const Outcome& outcome, const Libraries& l
 
 int run_try(const Invocation& invocation) {
   const SubmitContext context = own_context();
-  const Draft draft = draft_job(invocation.operands(), context);
+  Draft draft = draft_job(invocation.operands(), context);
   if (draft.help) {
     print(
         "usage: nightjar try [QSUB-OPTION...] SCRIPT [ARGUMENT...]\n\nRuns the job's first task here, as a donor "
@@ -92,7 +96,12 @@ int run_try(const Invocation& invocation) {
     return 0;
   }
   umask(022);
-  Trial trial(job_from(draft, context), ClusterFolder::to_use(draft.cluster));
+  std::vector<std::string> point;
+  if (!draft.sweep.first_given.empty()) {
+    SweepMaker().make(draft);
+    point = Points(draft.design, draft.spec.sweep().seed()).variables_of(1);
+  }
+  Trial trial(job_from(draft, context), point, ClusterFolder::to_use(draft.cluster));
   const Libraries libraries = libraries_in(trial.inspect(library_survey));
   const Outcome outcome = trial.run();
   const double ratio = seconds(wallclock(outcome)) / transfer_seconds(trial.bytes_for_each_task());

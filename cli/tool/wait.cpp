@@ -81,7 +81,7 @@ bool refresh(Connection& connection, Summaries& jobs, std::optional<Duration> ti
   for (const JobId id : open) {
     const JobSummary& job = jobs[id];
     if (job.id() == 0) throw InputError(formatted("there has never been a job {}", raw(id)));
-    if (job.in_error() > 0) return false;
+    if (job.in_error() > 0 || job.halted()) return false;
     unfinished = unfinished || job.ended_us() == 0;
   }
   return unfinished;
@@ -90,6 +90,8 @@ bool refresh(Connection& connection, Summaries& jobs, std::optional<Duration> ti
 void report(const JobSummary& job) {
   if (job.in_error() > 0) {
     complain("Job {} is in error: {}\n", job.id(), printable(job.trouble()));
+  } else if (job.halted()) {
+    complain("Job {} is held for its --max-failures; {}\n", job.id(), printable(job.trouble()));
   } else if (job.failed() > 0 && job.tasks() > 1) {
     complain("Job {}: {} of {} tasks failed; {}\n", job.id(), job.failed(), job.tasks(), printable(job.trouble()));
   } else if (job.failed() > 0) {

@@ -120,6 +120,7 @@ int run_why(const Invocation& invocation) {
   if (spec.has_array()) print_tasks(job.summary());
   print_hosts(job);
   print_request(job);
+  if (spec.has_sweep() && job.private_parts()) print("Seed: {}\n", spec.sweep().seed());
   print_use(job);
   if (!spec.has_array() || selector.has_tasks()) {
     selector.clear_name();

@@ -27,6 +27,7 @@ using namespace std::chrono_literals;
 constexpr Duration between_kills = 20ms;
 constexpr Duration time_for_note = 10s;
 constexpr Duration time_for_epilog = 10min;
+constexpr Duration time_for_copy = 1h;
 constexpr Duration notice_of_suspension = 1s;
 // So that a scheduler which is within reach acts first.
 constexpr Duration delay_of_own_closing = 1s;
@@ -131,7 +132,13 @@ void Shepherd::read_instructions() {
 
 void Shepherd::carry_out(shepherd::Instruction& instruction) {
   const bool is_new = instruction.has_launch() && !task_ && !terminating_;
-  if (is_new) task_.emplace(Task{.launch = std::move(*instruction.mutable_launch()), .started = since_boot()});
+  if (is_new) {
+    task_.emplace(Task{.launch = std::move(*instruction.mutable_launch()), .started = since_boot()});
+    chunk_.emplace(task_->launch);
+    record_.Clear();
+    *record_.mutable_attempt()->mutable_id() = task_->launch.id();
+    expect_closing(*task_, task_->launch.has_closing() ? &task_->launch.closing() : nullptr);
+  }
   if (!task_) return;
   if (instruction.has_lease_until_us() && task_->launch.leased())
     task_->lease_until = instruction.lease_until_us() == 0 ? Duration::max() : Duration{instruction.lease_until_us()};
@@ -152,13 +159,16 @@ void Shepherd::read_signals() {
 void Shepherd::start(Task& task) {
   const shepherd::Launch& launch = task.launch;
   const Bytes limit = memory_limit(launch);
-  record_.Clear();
-  *record_.mutable_attempt()->mutable_id() = launch.id();
   // An order that was held up on its way may be for a task that runs elsewhere by now.
   if (task.lease_until <= task.started) return finish(make_outcome(NOT_DELIVERED, "", wall_clock()));
-  expect_closing(task, launch.has_closing() ? &launch.closing() : nullptr);
+  try {
+    chunk_->prepare_folder(launch);
+  } catch (const std::runtime_error& error) {
+    return finish(make_outcome(NO_FILE, error.what(), wall_clock()));
+  }
   try {
     workspace_.prepare(launch);
+    task.streams.divert(task.launch, workspace_);
     task.memory = MemoryMeter(limit, enclosure_.prepare(limit, launch.has_sandbox()));
     record_.set_started_us(micros(wall_clock()));
     record_.set_workspace(workspace_.path());
@@ -230,6 +240,9 @@ void Shepherd::begin(Task& task, Task::Stage stage) {
       if (is_success(*task.outcome)) return void(remove_tree(launch.checkpoint_folder()));
       add_to_error_file(launch, formatted("nightjar: {}\n", task.outcome->cause()));
     });
+  } else if (stage == Task::Stage::copy) {
+    task.kill_at = since_boot() + time_for_copy;
+    task.leader = start_as_user(launch, [&] { task.streams.copy_long_ones(); });
   } else {
     if (stage == Task::Stage::epilog) task.kill_at = since_boot() + time_for_epilog;
     const std::string& hook = stage == Task::Stage::prolog ? launch.prolog() : launch.epilog();
@@ -246,10 +259,13 @@ bool Shepherd::begin_next(Task& task) {
   const bool needs_note = ending == OVER_TIME || ending == OVER_MEMORY || ending == OVER_DISK ||
                           ending == WINDOW_CLOSED || (is_success(outcome) && !task.launch.checkpoint_folder().empty());
   const bool needs_epilog = !task.launch.epilog().empty() && outcome.started_us() != 0;
-  if (task.stage == Task::Stage::epilog || (!needs_epilog && (!needs_note || task.stage == Task::Stage::note)))
-    return false;
+  using Stage = Task::Stage;
+  const Stage next = needs_note && task.stage < Stage::note       ? Stage::note
+                     : needs_epilog && task.stage < Stage::epilog ? Stage::epilog
+                                                                  : Stage::copy;
+  if (next == Stage::copy && (task.stage == Stage::copy || !task.streams.has_long_one())) return false;
   try {
-    begin(task, needs_note && task.stage != Task::Stage::note ? Task::Stage::note : Task::Stage::epilog);
+    begin(task, next);
   } catch (const std::system_error&) {
     return false;  // The outcome matters more.
   }
@@ -282,6 +298,7 @@ void Shepherd::stop(Task& task, const StopOrder& order) {
 }
 
 void Shepherd::steer(Task& task, const shepherd::Steer& order) {
+  if (order.has_stop() || (order.frozen() && (task.status || task.outcome || task.stop))) chunk_->cut_short();
   if (order.has_stop()) return stop(task, order.stop());
   if (task.status || task.outcome || task.stop) return;
   task.launch.set_runtime_limit_us(order.runtime_limit_us());
@@ -329,7 +346,7 @@ std::optional<Duration> Shepherd::attend(Task& task) {
     if (!task.outcome) task.outcome = outcome_of(task);
     if (begin_next(task)) return Duration{};
     finish(*task.outcome);
-    return std::nullopt;
+    return task_ ? std::optional(Duration{}) : std::nullopt;
   }
   if (!task.status && !task.outcome) restrain(task);
   const bool is_capped = task.launch.has_sandbox() && task.stop && !task.status && !task.outcome;
@@ -352,8 +369,9 @@ std::optional<Duration> Shepherd::enforce_limits(Task& task) {
   const Duration elapsed = since_boot() - task.started - Duration{task.usage.suspended_us()};
   // The script's host ends the job. A guest's own limit is for when that cannot be heard.
   const Duration leeway = task.launch.guest() ? 1min : 0min;
-  const Duration limit =
-      task.launch.runtime_limit_us() > 0 ? Duration{task.launch.runtime_limit_us()} + leeway : Duration::max();
+  const Duration limit = task.launch.runtime_limit_us() > 0
+                             ? chunk_->time_for_task(Duration{task.launch.runtime_limit_us()}) + leeway
+                             : Duration::max();
   if (elapsed >= limit) {
     stop(task, OVER_TIME,
          formatted("killed after running for {}, its limit being h_rt={:.0f} seconds", format_duration(elapsed),
@@ -448,10 +466,24 @@ Outcome Shepherd::outcome_of(const Task& task) const {
   return outcome;
 }
 
-void Shepherd::finish(const Outcome& outcome) {
-  *record_.mutable_attempt()->mutable_outcome() = outcome;
+void Shepherd::finish(Outcome outcome) {
+  Task& task = task_.value();
+  if (outcome.started_us() != 0) workspace_.take_values(task.launch, outcome);
+  task.streams.take(outcome, task.stage == Task::Stage::copy && task.status == 0);
+  chunk_->add(task.launch, std::move(outcome));
+  const Duration now = since_boot();
+  if (terminating_ || task.yields || task.is_suspended || task.freeze_at ||
+      std::min(task.lease_until, task.closes_at) <= now)
+    chunk_->cut_short();
+  if (auto next = chunk_->next(task.launch); next && reserve_record(record_file_.get(), chunk_->report_bytes())) {
+    workspace_.tidy();
+    task = {.launch = std::move(*next), .started = now, .lease_until = task.lease_until, .closes_at = task.closes_at};
+    return start(task);
+  }
+  *record_.mutable_attempt()->mutable_outcome() = chunk_->take_report();
   write_record(record_file_.get(), record_);
   task_.reset();
+  chunk_.reset();
   workspace_.tidy();
   if (execd_) execd_->send(record_);
 }

@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "execd/shepherd/chunk.hpp"
 #include "execd/shepherd/disk_meter.hpp"
 #include "execd/shepherd/enclosure.hpp"
+#include "execd/shepherd/kept_streams.hpp"
 #include "execd/shepherd/memory_meter.hpp"
 #include "execd/shepherd/task_process.hpp"
 #include "wire/frame.hpp"
@@ -30,7 +32,7 @@ class Shepherd {
 
  private:
   struct Task {
-    enum class Stage : std::uint8_t { prolog, script, note, epilog };
+    enum class Stage : std::uint8_t { prolog, script, note, epilog, copy };
 
     shepherd::Launch launch;
     Stage stage = Stage::script;
@@ -41,6 +43,7 @@ class Shepherd {
     MemoryMeter memory;
     DiskMeter disk;
     Usage usage;
+    KeptStreams streams;
     Duration next_usage_report = MemoryMeter::leisurely_interval({});
     bool passed_soft_limit = false;
     std::optional<StopOrder> stop;
@@ -83,7 +86,8 @@ class Shepherd {
   void report_usage(Task& task, const std::vector<ProcessInfo>& members, Duration elapsed, Bytes on_disk);
   void sample(Task& task, Duration elapsed);
   [[nodiscard]] Outcome outcome_of(const Task& task) const;
-  void finish(const Outcome& outcome);
+  // Starts the next task of its chunk, or else reports.
+  void finish(Outcome outcome);
 
   Fd listener_;
   Fd record_file_;
@@ -97,6 +101,7 @@ class Shepherd {
   std::optional<BlockingChannel> execd_;
   shepherd::Record record_;
   std::optional<Task> task_;
+  std::optional<Chunk> chunk_;
   bool terminating_ = false;
 };
 

@@ -86,9 +86,10 @@ void add_own_variables(std::vector<std::string>& own, const shepherd::Launch& la
                        const std::string& shepherd_name) {
   const std::string scratch = launch.has_sandbox() ? inside::scratch : workspace.scratch();
   const std::string spool = spool_as_seen(launch, workspace);
-  own.insert(own.end(), {"PATH=" + scratch + ':' + launch.search_path(),
-                         "JOB_SCRIPT=" + (launch.binary() ? launch.program(0) : spool + "/script"),
-                         "SGE_JOB_SPOOL_DIR=" + spool, shepherd_variable + ('=' + shepherd_name)});
+  own.insert(own.end(),
+             {"PATH=" + scratch + ':' + launch.search_path(),
+              "JOB_SCRIPT=" + (launch.binary() ? launch.program(0) : spool + "/script"), "SGE_JOB_SPOOL_DIR=" + spool,
+              formatted("NIGHTJAR_RESULT={}/{}", scratch, values_file), shepherd_variable + ('=' + shepherd_name)});
   if (!launch.host_file().empty()) own.push_back("PE_HOSTFILE=" + spool + "/pe_hostfile");
   for (const char* name : {"TMPDIR=", "TMP="}) {
     const auto is_given = [name](const std::string& entry) { return entry.starts_with(name); };

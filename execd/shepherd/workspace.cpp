@@ -7,6 +7,8 @@
 
 #include <array>
 
+#include "core/limits.hpp"
+#include "core/outcome.hpp"
 #include "execd/remains.hpp"
 
 namespace nightjar {
@@ -94,6 +96,38 @@ struct stat Workspace::place_file(const char* name, const std::string& content, 
   struct stat status{};
   checked(fstat(file.get(), &status), what);
   return status;
+}
+
+std::string Workspace::lend_empty_file(const char* name, const shepherd::Launch& launch) {
+  std::string path = path_ + '/' + name;
+  struct stat now{};
+  if (fstatat(folder_.get(), name, &now, AT_SYMLINK_NOFOLLOW) == 0 && now.st_mode == (S_IFREG | 0600U) &&
+      now.st_uid == launch.uid() && now.st_nlink == 1 && now.st_size == 0)
+    return path;
+  unlinkat(folder_.get(), name, 0);
+  hand_over(open_file(path, O_WRONLY | O_CREAT | O_EXCL), launch, path);
+  return path;
+}
+
+void Workspace::take_values(const shepherd::Launch& launch, Outcome& outcome) {
+  const Fd file(openat(scratch_.get(), values_file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  if (!file && errno == ENOENT) return;
+  // Root must not read, for the task, a file of another's that it has linked there.
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) < 0 || !S_ISREG(status.st_mode) || status.st_uid != launch.uid())
+    return fail_to_return(outcome, NO_FILE, "its $NIGHTJAR_RESULT is not a plain file of its own");
+  if (static_cast<std::size_t>(status.st_size) > limits::values_bytes) {
+    return fail_to_return(
+        outcome, OVER_DISK,
+        "its $NIGHTJAR_RESULT is over " + format_bytes(limits::values_bytes) + "; use --output for data");
+  }
+  std::string& values = *outcome.mutable_values();
+  values.resize(static_cast<std::size_t>(status.st_size));
+  if (read(file.get(), values.data(), values.size()) != status.st_size) {
+    values.clear();
+    fail_to_return(outcome, NO_FILE, "its $NIGHTJAR_RESULT could not be read");
+  }
+  unlinkat(scratch_.get(), values_file, 0);
 }
 
 bool Workspace::scratch_is_as_lent() const {

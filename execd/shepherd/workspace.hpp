@@ -9,6 +9,9 @@
 
 namespace nightjar {
 
+// In the scratch folder, so that a task can replace it as it can any file of its own.
+inline constexpr const char* values_file = ".nightjar-result";
+
 // A shepherd's folder in the scratch area. It holds the task's TMPDIR, the copy of its script and its host file. Making
 // these anew would be a large part of a short task's cost, so they are kept for the same user's next task.
 class Workspace {
@@ -20,6 +23,10 @@ class Workspace {
 
   // Throws std::system_error.
   void prepare(const shepherd::Launch& launch);
+  // Returns its path. Throws std::system_error.
+  [[nodiscard]] std::string lend_empty_file(const char* name, const shepherd::Launch& launch);
+  // Moves what the task wrote to $NIGHTJAR_RESULT into its outcome.
+  void take_values(const shepherd::Launch& launch, Outcome& outcome);
   // Leaves nothing of the task's scratch, not even its name.
   void tidy();
 

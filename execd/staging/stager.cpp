@@ -1,26 +1,43 @@
 #include "execd/staging/stager.hpp"
 
-#include <boost/algorithm/hex.hpp>
 #include <boost/filesystem.hpp>
 #include <csignal>
 
+#include "core/chunk.hpp"
 #include "core/outcome.hpp"
 #include "core/text.hpp"
 #include "execd/sandbox.hpp"
+#include "execd/staging/porter.hpp"
 #include "wire/daemon.hpp"
 
 namespace nightjar {
 namespace {
 
 using namespace std::chrono_literals;
-using Request = wire::FileRequest;
 
-Outcome lost(Outcome outcome, std::string_view reason) {
+void lose(Outcome& outcome, std::string_view reason) {
+  if (outcome.started_us() == 0) return;
   outcome.clear_results();
+  outcome.clear_values();
   outcome.clear_exit_status();
   outcome.set_ending(LOST);
   outcome.set_cause(formatted("lost before its results were sent: {}", reason));
-  return outcome;
+}
+
+void collect_each(const TaskFolder& folder, const AskStore& ask, Bytes most_bytes, Outcome& whole) {
+  std::size_t carried = 0;
+  for_each_outcome(folder.note().id(), whole, [&](const AttemptId& id, Outcome& outcome) {
+    if (outcome.started_us() == 0) return;
+    const Duration began = since_boot();
+    try {
+      folder.part_for(id).collect(ask, most_bytes, carried < limits::chunk_report_bytes ? limits::inline_bytes : 0,
+                                  outcome);
+    } catch (const std::runtime_error& error) {
+      lose(outcome, error.what());
+    }
+    carried += outcome.results().ByteSizeLong();
+    outcome.mutable_usage()->set_transfer_us(outcome.usage().transfer_us() + (since_boot() - began).count());
+  });
 }
 
 }  // namespace
@@ -103,11 +120,13 @@ void Stager::begin(const JobRecord& job, const LiveAttempt& attempt, const Accou
     run(entries_.try_emplace(key, Entry{folder}).first->second,
         [this, folder, job, attempt,
          plan = std::move(plan)](const std::stop_token& stop) -> std::function<void(Entry&)> {
-          std::vector<FileCache::Hold> holds;
           try {
-            const Staging staging = fetch(folder, job, attempt, holds, stop);
-            return [this, plan, staging, holds](Entry& entry) {
+            const Duration began = since_boot();
+            Porter porter(*cache_, line_.asker(stop), stop, input_limit_);
+            const Staging staging = porter.bring(folder, job, attempt);
+            return [this, plan, staging, holds = porter.holds(), took = since_boot() - began](Entry& entry) {
               entry.holds = holds;
+              entry.time_to_fetch = took;
               start(entry, [&] { listener_.launch(plan(staging)); });
             };
           } catch (const std::runtime_error& error) {
@@ -120,48 +139,6 @@ void Stager::begin(const JobRecord& job, const LiveAttempt& attempt, const Accou
     entries_.erase(key);
     listener_.fail_to_launch(key, make_outcome(HOST_FAULT, error.what(), wall_clock()));
   }
-}
-
-Staging Stager::fetch(const TaskFolder& folder, const JobRecord& job, const LiveAttempt& attempt,
-                      std::vector<FileCache::Hold>& holds, const std::stop_token& stop) {
-  const AskStore ask = line_.asker(stop);
-  std::vector<std::string> names;
-  const auto obtain = [&](Request::Part part, int input, const Bundle* known, const std::string& name) {
-    Request place;
-    *place.mutable_attempt() = attempt.id();
-    place.set_part(part);
-    place.set_input(static_cast<std::uint32_t>(input));
-    try {
-      Download download(ask, place, known);
-      const auto fill = [&](int into) {
-        Bytes bytes = 0;
-        download.read([&](const Source& source) { bytes = unpack(source, into, {input_limit_, true}); });
-        return bytes;
-      };
-      // By user, since knowing a hash must give no access to another's file.
-      names.push_back(formatted("{}-{}",
-                                part == Request::INPUT ? std::to_string(job.owner().uid()) : Request::Part_Name(part),
-                                boost::algorithm::hex_lower(download.bundle().hash())));
-      const std::string& cached = *holds.emplace_back(cache_->obtain(names.back(), part == Request::BUILD, fill, stop));
-      if (part != Request::BUILD) folder.link_input(cached, name);
-      return cached + "/x";
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(formatted("can't bring {} to its host: {}", cited(name), error.what()));
-    }
-  };
-
-  Staging staging{folder.path()};
-  for (int index = 0; index < job.spec().inputs_size(); ++index) {
-    const Input& input = job.spec().inputs(index);
-    obtain(Request::INPUT, index, input.per_task() ? nullptr : &input.bundle(), folder.note().inputs(index));
-  }
-  for (const ApplicationFile& build : attempt.application().builds())
-    staging.application = obtain(Request::BUILD, 0, &build.bundle(), attempt.application().name());
-  for (const ApplicationFile& licence : attempt.application().licences())
-    obtain(Request::LICENCE, 0, &licence.bundle(), licence.name());
-  if (attempt.checkpoints()) folder.restore_checkpoint(ask, input_limit_);
-  folder.hand_over(names);
-  return staging;
 }
 
 void Stager::start(Entry& entry, const std::function<void()>& launch) {
@@ -213,11 +190,15 @@ void Stager::take_report(const AttemptReport& report) {
   const auto found = entries_.find(key_of(report.id()));
   if (found == entries_.end() || !report.has_outcome()) return listener_.report(report);
   Entry& entry = found->second;
-  const Outcome& outcome = report.outcome();
+  Outcome outcome = report.outcome();
   entry.next_checkpoint.reset();
   if (outcome.started_us() == 0 || outcome.ending() == SUPERSEDED) return conclude(entry, outcome);
   // Its files were never synced.
-  if (entry.folder.note().boot() != boot_id()) return conclude(entry, lost(outcome, "its host restarted"));
+  if (entry.folder.note().boot() != boot_id()) {
+    for_each_outcome(report.id(), outcome, [](const AttemptId&, Outcome& each) { lose(each, "its host restarted"); });
+    return conclude(entry, outcome);
+  }
+  outcome.mutable_usage()->set_transfer_us(entry.time_to_fetch.count());
   entry.stage = Stage::sending;
   entry.outcome = outcome;
   if (result_limit_) send_results(entry, outcome);
@@ -234,17 +215,14 @@ void Stager::send_results(Entry& entry, const Outcome& outcome) {
     } catch (const std::runtime_error& error) {
       append(*whole.mutable_cause(), "; its checkpoint is not saved: {}", error.what());
     }
-    try {
-      folder.collect(ask, most, whole);
-    } catch (const std::runtime_error& error) {
-      whole = lost(outcome, error.what());
-    }
+    collect_each(folder, ask, most, whole);
     return [this, whole, was_cancelled = stop.stop_requested()](Entry& same) {
       Outcome last = whole;
-      if (was_cancelled && last.ending() == LOST) {
-        last.set_ending(same.steer.value().stop().ending());
-        last.set_cause(same.steer->stop().cause());
-      }
+      for_each_outcome(same.folder.note().id(), last, [&](const AttemptId&, Outcome& each) {
+        if (!was_cancelled || each.ending() != LOST) return;
+        each.set_ending(same.steer.value().stop().ending());
+        each.set_cause(same.steer->stop().cause());
+      });
       conclude(same, std::move(last));
     };
   });

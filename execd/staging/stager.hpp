@@ -53,6 +53,7 @@ class Stager {
     std::optional<LiveAttempt> steer;  // That came while its files were being fetched.
     std::optional<Outcome> outcome;    // As the scheduler is to hear it.
     std::string saved_checkpoint;
+    Duration time_to_fetch{};
     std::unique_ptr<Timer> next_checkpoint;
     std::jthread worker;
   };
@@ -61,8 +62,6 @@ class Stager {
 
   void prepare_folders();
   void run(Entry& entry, Work work);
-  [[nodiscard]] Staging fetch(const TaskFolder& folder, const JobRecord& job, const LiveAttempt& attempt,
-                              std::vector<FileCache::Hold>& holds, const std::stop_token& stop);
   void start(Entry& entry, const std::function<void()>& launch);
   void plan_checkpoint(Entry& entry, Duration delay);
   void send_results(Entry& entry, const Outcome& outcome);

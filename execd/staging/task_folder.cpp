@@ -1,7 +1,6 @@
 #include "execd/staging/task_folder.hpp"
 
 #include <fcntl.h>
-#include <sys/fsuid.h>
 #include <unistd.h>
 
 #include <boost/crc.hpp>
@@ -10,32 +9,19 @@
 #include "core/outcome.hpp"
 #include "core/staging.hpp"
 #include "core/text.hpp"
+#include "execd/rights.hpp"
 #include "execd/staging/file_cache.hpp"
+#include "execd/sweep_folder.hpp"
 
 namespace nightjar {
 namespace {
 
 using Request = wire::FileRequest;
 
-// For this thread alone.
-class WithRightsOf {
- public:
-  explicit WithRightsOf(const shepherd::Note& note) { setfsgid(note.gid()), setfsuid(note.uid()); }
-  WithRightsOf(const WithRightsOf&) = delete;
-  WithRightsOf& operator=(const WithRightsOf&) = delete;
-  ~WithRightsOf() { setfsuid(geteuid()), setfsgid(getegid()); }
-};
-
 struct Unsettled {};
 
 bool will_run_again(Ending ending) {
   return ending == REQUEUED || ending == EVICTED || ending == SHUT_DOWN || ending == LOST;
-}
-
-void fail_to_return(Outcome& outcome, Ending ending, const std::string& cause) {
-  if (!is_success(outcome)) return outcome.mutable_results()->add_notes(cause);
-  outcome.set_ending(ending);
-  outcome.set_cause(cause);
 }
 
 // A copied input has this time until it is changed or renamed.
@@ -89,6 +75,8 @@ shepherd::Note TaskFolder::note_for(const JobRecord& job, const LiveAttempt& att
   note.set_slots(attempt.shares(0).slots());
   for (const Input& input : spec.inputs()) note.add_inputs(for_task(input.name(), attempt.id().task()));
   for (const std::string& glob : spec.outputs()) note.add_outputs(for_task(glob, attempt.id().task()));
+  note.set_is_chunk(attempt.points_size() > 1);
+  if (note.is_chunk()) *note.mutable_chunk_outputs() = spec.outputs();
   note.set_replicated(spec.replicas() > 1);
   note.set_checkpoints(attempt.checkpoints());
   note.set_checkpoint_every_us(attempt.checkpoints() ? spec.checkpoint_every_us() : 0);
@@ -110,9 +98,19 @@ std::optional<TaskFolder> TaskFolder::open(const std::string& path) {
   return TaskFolder(path, std::move(note));
 }
 
+TaskFolder TaskFolder::part_for(const AttemptId& task) const {
+  if (!note_.is_chunk()) return *this;
+  TaskFolder part(folder_of_point(path_, task.task()), note_);
+  part.chunk_ = std::exchange(*part.note_.mutable_id(), task);
+  part.note_.clear_outputs();
+  for (const std::string& glob : note_.chunk_outputs()) part.note_.add_outputs(for_task(glob, task.task()));
+  return part;
+}
+
 Request TaskFolder::place(Request::Part part) const {
   Request request;
   *request.mutable_attempt() = note_.id();
+  if (chunk_) *request.mutable_chunk() = *chunk_;
   request.set_part(part);
   return request;
 }
@@ -122,10 +120,10 @@ void TaskFolder::create() const {
   checked(mkdir((path_ + "/files").c_str(), 0700), "cannot create " + path_);
 }
 
-void TaskFolder::link_input(const std::string& cached, const std::string& name) const {
+void TaskFolder::link_input(const std::string& tree, const std::string& name) const {
   if (!is_inner_path(name)) throw std::runtime_error(cited(name) + " is not a name within the task's folder");
   const Fd files = open_file(path_ + "/files", O_PATH | O_DIRECTORY);
-  walk_tree(cached + "/x", Links::kept, [&](const TreeEntry& entry) {
+  walk_tree(tree, Links::kept, [&](const TreeEntry& entry) {
     const std::string path = entry.path.empty() ? name : name + '/' + entry.path;
     const Fd parent = open_parent(files.get(), path, 0755);
     const std::string leaf = leaf_of(path);
@@ -178,7 +176,7 @@ void TaskFolder::hand_over(const std::vector<std::string>& cached) const {
   checked(chmod(path_.c_str(), 0711), path_);
 }
 
-void TaskFolder::collect(const AskStore& ask, Bytes most_bytes, Outcome& outcome) const {
+void TaskFolder::collect(const AskStore& ask, Bytes most_bytes, std::size_t most_inline, Outcome& outcome) const {
   const WithRightsOf rights(note_);
   Results& results = *outcome.mutable_results();
   Packing packing{.compresses = !note_.replicated(), .most_bytes = most_bytes};
@@ -196,7 +194,7 @@ void TaskFolder::collect(const AskStore& ask, Bytes most_bytes, Outcome& outcome
   for (const bool is_output : {false, true}) {
     const std::string file = path_ + (is_output ? "/stdout" : "/stderr");
     struct stat status{};
-    if (stat(file.c_str(), &status) == 0 && status.st_size == 0) continue;
+    if (stat(file.c_str(), &status) == 0 ? status.st_size == 0 : chunk_.has_value()) continue;
     const char* const what = is_output ? "standard output" : "standard error";
     attempt(what, [&] {
       if (cut_down(file, status.st_size, packing.most_bytes))
@@ -204,16 +202,16 @@ void TaskFolder::collect(const AskStore& ask, Bytes most_bytes, Outcome& outcome
                        formatted("its {} passed the policy's max_result of {}", what, format_bytes(most_bytes)));
       Bundle bundle = upload(
           ask, place(is_output ? Request::OUTPUT : Request::ERRORS),
-          [&](const Sink& sink) { return pack(file, packing, sink); }, limits::inline_bytes);
+          [&](const Sink& sink) { return pack(file, packing, sink); }, most_inline);
       packing.most_bytes -= static_cast<Bytes>(bundle.unpacked_bytes());
       *(is_output ? results.mutable_output() : results.mutable_errors()) = std::move(bundle);
     });
   }
   if (!note_.outputs().empty() && !will_run_again(outcome.ending()))
-    attempt("files", [&] { collect_files(ask, packing, outcome); });
+    attempt("files", [&] { collect_files(ask, packing, most_inline, outcome); });
 }
 
-void TaskFolder::collect_files(const AskStore& ask, Packing packing, Outcome& outcome) const {
+void TaskFolder::collect_files(const AskStore& ask, Packing packing, std::size_t most_inline, Outcome& outcome) const {
   std::set<std::string> unmatched(note_.outputs().begin(), note_.outputs().end());
   std::set<std::string> left_out;
   std::set<std::string> too_large;
@@ -241,7 +239,7 @@ void TaskFolder::collect_files(const AskStore& ask, Packing packing, Outcome& ou
     room = packing.most_bytes - cost_of_an_entry;
     return pack(path_ + "/files", packing, sink);
   };
-  Bundle bundle = upload(ask, place(Request::FILES), produce, limits::inline_bytes);
+  Bundle bundle = upload(ask, place(Request::FILES), produce, most_inline);
 
   Results& results = *outcome.mutable_results();
   if (unmatched.size() < globs) *results.mutable_files() = std::move(bundle);

@@ -19,26 +19,30 @@ class TaskFolder {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const shepherd::Note& note() const { return note_; }
 
+  // Where the results of that task of its chunk are.
+  [[nodiscard]] TaskFolder part_for(const AttemptId& task) const;
+
   void create() const;
   // Its folders are made anew, so that the task can add to them. Its files are hard links to the cache's, unless they
   // are outputs too or the task could change them regardless.
-  void link_input(const std::string& cached, const std::string& name) const;
+  void link_input(const std::string& tree, const std::string& name) const;
   // With none, or a damaged one, the task starts from the beginning.
   void restore_checkpoint(const AskStore& ask, Bytes most_bytes) const;
   void hand_over(const std::vector<std::string>& cached) const;
 
   // Adds the results to the outcome, which becomes a failure if the task has made them impossible to send.
-  void collect(const AskStore& ask, Bytes most_bytes, Outcome& outcome) const;
+  void collect(const AskStore& ask, Bytes most_bytes, std::size_t most_inline, Outcome& outcome) const;
   // Unless it is empty, as it was when `sent` was returned, or perhaps half written. Returns its fingerprint if sent.
   [[nodiscard]] std::string save_checkpoint(const AskStore& ask, Bytes most_bytes, bool is_at_rest,
                                             const std::string& sent) const;
 
  private:
   [[nodiscard]] wire::FileRequest place(wire::FileRequest::Part part) const;
-  void collect_files(const AskStore& ask, Packing packing, Outcome& outcome) const;
+  void collect_files(const AskStore& ask, Packing packing, std::size_t most_inline, Outcome& outcome) const;
 
   std::string path_;
   shepherd::Note note_;
+  std::optional<AttemptId> chunk_;  // If this is only a part of that one's folder.
 };
 
 }  // namespace nightjar

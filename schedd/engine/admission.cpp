@@ -15,6 +15,7 @@
 #include "schedd/engine/donors.hpp"
 #include "schedd/engine/explain.hpp"
 #include "schedd/engine/jobs.hpp"
+#include "schedd/engine/sweeps.hpp"
 
 namespace nightjar {
 namespace {
@@ -66,7 +67,7 @@ std::vector<JobId> unfinished_matches(const State& state, UserId owner, const st
 }
 
 void check_same_range(const JobSpec& spec, const JobSpec& predecessor) {
-  if (predecessor.has_array() && predecessor.array().first() == spec.array().first() &&
+  if (predecessor.has_array() && spec.has_array() && predecessor.array().first() == spec.array().first() &&
       predecessor.array().last() == spec.array().last())
     return;
   throw InputError(
@@ -140,12 +141,71 @@ void refuse_outranking(const State& state, const std::string& user, const Needs&
   }
 }
 
-JobProgress initial_progress(const JobSpec& spec) {
+JobProgress initial_progress(const JobRecord& record) {
+  const JobSpec& spec = record.spec();
   JobProgress progress;
   *progress.mutable_waiting() = ArrayShape(spec).all().to_pairs();
   if (spec.hold()) *progress.mutable_held() = progress.waiting();
-  progress.set_awaits_failure(!spec.after_fail().empty());
+  progress.set_awaits_failure(!spec.after_fail().empty() ||
+                              std::ranges::count(record.dependencies(), Dependency::AFTER_FAIL, &Dependency::kind) > 0);
   return progress;
+}
+
+// Turns places in the flow into ids.
+void join_to_earlier_steps(Submission& step, std::span<const Submission> earlier, JobId first,
+                           Predecessors& predecessors) {
+  const auto id_at = [&](std::uint64_t place) {
+    if (place == 0 || place > earlier.size()) throw InputError("it names a step that does not come before it");
+    return JobId{raw(first) + place - 1};
+  };
+  for (const Dependency& edge : step.edges) {
+    predecessors.unfinished.emplace(id_at(edge.job()), edge.kind());
+    if (!Dependency::Kind_IsValid(edge.kind())) throw InputError("it has an edge of an unknown kind");
+    if (goes_by_task(edge.kind())) check_same_range(step.spec, earlier[edge.job() - 1].spec);
+  }
+  for (Input& input : *step.spec.mutable_inputs()) {
+    if (input.has_feed() && !step.spec.flow().empty()) input.mutable_feed()->set_job(raw(id_at(input.feed().job())));
+  }
+}
+
+Submitted enter(State& state, JobRecord blank, Submission submission, const Predecessors& predecessors) {
+  JobSpec& spec = submission.spec;
+  spec.mutable_warnings()->Add(predecessors.warnings.begin(), predecessors.warnings.end());
+  if (spec.has_session()) {
+    // Its streams can be handed over only once.
+    spec.set_rerunnable(false);
+    spec.set_never_park(true);
+    spec.clear_retries();
+  }
+
+  state.last_job = JobId{raw(state.last_job) + 1};
+  JobRecord& record = state.effects.changes.jobs[state.last_job] = std::move(blank);
+  record.set_id(raw(state.last_job));
+  *record.mutable_spec() = std::move(spec);
+  record.set_submitted_us(micros(state.now));
+  record.set_script_hash(intern(state, std::move(submission.script)));
+  record.set_environment_hash(intern(state, std::move(submission.environment)));
+  if (record.spec().has_sweep()) record.set_design_hash(intern(state, std::move(submission.design)));
+  *record.mutable_dependencies() = predecessors.as_stored();
+
+  Job& job = enter_job(state, record, record.SerializeAsString(), initial_progress(record));
+  link_dependencies(state, job, record.dependencies());
+  if (record.spec().immediate()) state.immediate_jobs.push_back(job.id);
+  state.effects.submitted_bytes += job.payload.record.size();
+  for (const auto& [summary, kind] : predecessors.finished) note_predecessor_ended(state, job, kind, summary);
+  for (const auto& [id, kind] : predecessors.unfinished) {
+    // An earlier step that could never run has failed whole by now.
+    if (const Job& step = state.jobs.at(id); kind == Dependency::AFTER_TASK_OK && step.failed > 0)
+      cancel_dependent_tasks(state, step, step.shape.all());
+  }
+  cancel_if_failure_cannot_come(state, job);
+  job_changed(state, job);
+
+  Submitted reply;
+  reply.set_job(record.id());
+  reply.set_may_be_staged(job.luggage || may_go_to_donors(*state.policy, job.request_class->queues));
+  *reply.mutable_warnings() = record.spec().warnings();
+  return reply;
 }
 
 }  // namespace
@@ -204,6 +264,7 @@ std::optional<Refusal> check_submission(const State& state, const std::string& u
   Environment environment;
   if (!environment.ParseFromString(submission.environment.content)) throw InputError("the environment is damaged");
   validate(spec, submission.script.content, environment);
+  check_design(submission);
   resolve_application(state, spec);
   spec.mutable_needs()->set_staged(is_staged(spec));
   spec.mutable_needs()->set_interactive(spec.has_session());
@@ -227,44 +288,46 @@ Dependencies Predecessors::as_stored() const {
     dependency.set_job(raw(id));
     dependency.set_kind(kind);
   }
+  // So that a retry knows what it has to wait for.
+  for (const auto& [summary, kind] : finished) {
+    if (!hangs_on_outcome(kind) || summary.failed() == 0) continue;
+    Dependency& dependency = *stored.Add();
+    dependency.set_job(summary.id());
+    dependency.set_kind(kind);
+  }
   return stored;
 }
 
-Submitted admit(State& state, const Identity& owner, Submission submission) {
-  JobSpec& spec = submission.spec;
-  check_submission(state, owner.name(), submission);
-  if (!std::ranges::all_of(spec.inputs(), &Input::has_bundle)) throw InputError("--input: a file was not uploaded");
-  const Predecessors predecessors = resolve_dependencies(state, UserId{owner.uid()}, submission);
-  spec.mutable_warnings()->Add(predecessors.warnings.begin(), predecessors.warnings.end());
-  if (spec.has_session()) {
-    // Its streams can be handed over only once.
-    spec.set_rerunnable(false);
-    spec.set_never_park(true);
-    spec.clear_retries();
+void require_uploads(const JobSpec& spec) {
+  if (!std::ranges::all_of(spec.inputs(), [](const Input& input) { return input.has_bundle() != input.has_feed(); }))
+    throw InputError("--input: a file was not uploaded");
+}
+
+Submitted admit(State& state, const Identity& owner, std::vector<Submission> steps) {
+  if (steps.size() > limits::flow_steps)
+    throw InputError(formatted("a flow may have at most {} steps", limits::flow_steps));
+  const JobId first{raw(state.last_job) + 1};
+  std::vector<Predecessors> predecessors;
+  for (Submission& step : steps) {
+    try {
+      check_submission(state, owner.name(), step);
+      require_uploads(step.spec);
+      predecessors.push_back(resolve_dependencies(state, UserId{owner.uid()}, step));
+      join_to_earlier_steps(step, std::span(steps).first(predecessors.size() - 1), first, predecessors.back());
+    } catch (const InputError& error) {
+      if (step.spec.flow().empty()) throw;
+      throw InputError(formatted("step {}: {}", printable(step.spec.name()), error.what()));
+    }
   }
-
-  state.last_job = JobId{raw(state.last_job) + 1};
-  JobRecord& record = state.effects.changes.jobs[state.last_job];
-  record.set_id(raw(state.last_job));
-  *record.mutable_owner() = owner;
-  *record.mutable_spec() = std::move(spec);
-  record.set_submitted_us(micros(state.now));
-  record.set_script_hash(intern(state, std::move(submission.script)));
-  record.set_environment_hash(intern(state, std::move(submission.environment)));
-  *record.mutable_dependencies() = predecessors.as_stored();
-
-  Job& job = enter_job(state, record, record.SerializeAsString(), initial_progress(record.spec()));
-  link_dependencies(state, job, record.dependencies());
-  if (record.spec().immediate()) state.immediate_jobs.push_back(job.id);
-  state.effects.submitted_bytes += job.payload.record.size();
-  for (const auto& [summary, kind] : predecessors.finished) note_predecessor_ended(state, job, kind, summary);
-  cancel_if_failure_cannot_come(state, job);
-  job_changed(state, job);
-
   Submitted reply;
-  reply.set_job(record.id());
-  reply.set_may_be_staged(job.luggage || may_go_to_donors(*state.policy, job.request_class->queues));
-  *reply.mutable_warnings() = record.spec().warnings();
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    JobRecord record;
+    *record.mutable_owner() = owner;
+    if (!steps[index].spec.flow().empty())
+      record.set_first_step(raw(first)), record.set_steps(static_cast<std::uint32_t>(steps.size()));
+    Submitted entered = enter(state, std::move(record), std::move(steps[index]), predecessors[index]);
+    (index == 0 ? reply : *reply.add_later_steps()) = std::move(entered);
+  }
   return reply;
 }
 

@@ -35,7 +35,10 @@ std::optional<Refusal> check_submission(const State& state, const std::string& u
 // Enters a blob that a job is about to use, and returns its hash.
 std::string intern(State& state, Blob blob);
 
-// Throws InputError, having changed nothing.
-Submitted admit(State& state, const Identity& owner, Submission submission);
+// Throws InputError.
+void require_uploads(const JobSpec& spec);
+
+// One job, or the steps of a flow. Throws InputError, having changed nothing.
+Submitted admit(State& state, const Identity& owner, std::vector<Submission> steps);
 
 }  // namespace nightjar

@@ -13,24 +13,6 @@ bool same(const google::protobuf::MessageLite& one, const google::protobuf::Mess
   return one.SerializeAsString() == other.SerializeAsString();
 }
 
-// Whatever a client sends, these stay as they were.
-void keep_fixed_parts(JobSpec& spec, const JobSpec& old) {
-  old.has_array() ? void(*spec.mutable_array() = old.array()) : spec.clear_array();
-  old.has_session() ? void(*spec.mutable_session() = old.session()) : spec.clear_session();
-  *spec.mutable_after_ok() = old.after_ok();
-  *spec.mutable_after_fail() = old.after_fail();
-  spec.set_binary(old.binary());
-  *spec.mutable_inputs() = old.inputs();
-  *spec.mutable_outputs() = old.outputs();
-  spec.set_replicas(old.replicas());
-  spec.set_checkpoint_every_us(old.checkpoint_every_us());
-  old.needs().has_application() ? void(*spec.mutable_needs()->mutable_application() = old.needs().application())
-                                : spec.mutable_needs()->clear_application();
-  spec.set_never_park(old.never_park());
-  if (old.has_session() && (spec.rerunnable() || spec.retries() > 0))
-    throw InputError("denied: an interactive job cannot be run again");
-}
-
 // With h_rt left out, and the rest in one order and spelling.
 Needs comparable(Needs needs) {
   auto& resources = *needs.mutable_resources();
@@ -63,11 +45,58 @@ JobSpec launch_part(JobSpec spec) {
   return spec;
 }
 
+void refuse_cycle(const State& state, const Job& job, const Predecessors& predecessors) {
+  std::set<JobId> downstream{job.id};
+  for (std::vector<JobId> open{job.id}; !open.empty();) {
+    const Job& next = state.jobs.at(open.back());
+    open.pop_back();
+    for (const auto& successor : next.successors) {
+      if (state.jobs.contains(successor.job) && downstream.insert(successor.job).second) open.push_back(successor.job);
+    }
+  }
+  for (const auto& [id, kind] : predecessors.unfinished) {
+    if (downstream.contains(id))
+      throw InputError(formatted("denied: job \"{}\" may not be its own jobnet predecessor", raw(job.id)));
+  }
+}
+
+Dependencies new_dependencies(const State& state, const Job& job, const JobRecord& old, JobSpec spec) {
+  spec.clear_after_ok();
+  spec.clear_after_fail();
+  Predecessors predecessors = resolve_dependencies(state, job.owner, {std::move(spec)});
+  refuse_cycle(state, job, predecessors);
+  for (const Dependency& kept : old.dependencies()) {
+    if (kept.kind() != Dependency::AFTER_END && kept.kind() != Dependency::AFTER_TASK) {
+      predecessors.unfinished.emplace(JobId{kept.job()}, kept.kind());
+    }
+  }
+  return predecessors.as_stored();
+}
+
+}  // namespace
+
+void keep_fixed_parts(JobSpec& spec, const JobSpec& old) {
+  old.has_array() ? void(*spec.mutable_array() = old.array()) : spec.clear_array();
+  old.has_session() ? void(*spec.mutable_session() = old.session()) : spec.clear_session();
+  *spec.mutable_after_ok() = old.after_ok();
+  *spec.mutable_after_fail() = old.after_fail();
+  spec.set_binary(old.binary());
+  spec.set_flow(old.flow());
+  if (spec.has_sweep() && !old.has_sweep()) throw InputError("denied: --max-failures is for sweeps");
+  if (old.has_sweep()) spec.mutable_sweep()->set_seed(old.sweep().seed());
+  spec.set_replicas(old.replicas());
+  spec.set_checkpoint_every_us(old.checkpoint_every_us());
+  old.needs().has_application() ? void(*spec.mutable_needs()->mutable_application() = old.needs().application())
+                                : spec.mutable_needs()->clear_application();
+  spec.set_never_park(old.never_park());
+  if (old.has_session() && (spec.rerunnable() || spec.retries() > 0))
+    throw InputError("denied: an interactive job cannot be run again");
+}
+
 void check_against_running(const State& state, const Caller& caller, const Job& job, const JobSpec& old,
-                           const JobSpec& spec, bool new_environment) {
+                           const JobSpec& spec, bool new_environment, bool all_have_started) {
   if (job.running == 0) return;
   const Request request = request_of(*state.policy, job.request().user, spec.needs());
-  const bool all_have_started = job.waiting.empty() && job.in_error == 0;
   if (all_have_started && !same(comparable(old.needs()), comparable(spec.needs()))) {
     throw InputError(formatted(
         "denied: job {} is running, so of its requests only h_rt can change; -l must repeat the others", raw(job.id)));
@@ -92,36 +121,6 @@ void check_against_running(const State& state, const Caller& caller, const Job& 
   }
 }
 
-void refuse_cycle(const State& state, const Job& job, const Predecessors& predecessors) {
-  std::set<JobId> downstream{job.id};
-  for (std::vector<JobId> open{job.id}; !open.empty();) {
-    const Job& next = state.jobs.at(open.back());
-    open.pop_back();
-    for (const auto& successor : next.successors) {
-      if (state.jobs.contains(successor.job) && downstream.insert(successor.job).second) open.push_back(successor.job);
-    }
-  }
-  for (const auto& [id, kind] : predecessors.unfinished) {
-    if (downstream.contains(id))
-      throw InputError(formatted("denied: job \"{}\" may not be its own jobnet predecessor", raw(job.id)));
-  }
-}
-
-Dependencies new_dependencies(const State& state, const Job& job, const JobRecord& old, JobSpec spec) {
-  spec.clear_after_ok();
-  spec.clear_after_fail();
-  Predecessors predecessors = resolve_dependencies(state, job.owner, {std::move(spec)});
-  refuse_cycle(state, job, predecessors);
-  for (const Dependency& kept : old.dependencies()) {
-    if (kept.kind() == Dependency::AFTER_OK || kept.kind() == Dependency::AFTER_FAIL) {
-      predecessors.unfinished.emplace(JobId{kept.job()}, kept.kind());
-    }
-  }
-  return predecessors.as_stored();
-}
-
-}  // namespace
-
 void alter_job(State& state, const Caller& caller, const Alteration& request, std::optional<Blob> environment) {
   const auto found = state.jobs.find(JobId{request.job()});
   if (found == state.jobs.end()) throw InputError(formatted("denied: job \"{}\" does not exist", request.job()));
@@ -133,12 +132,16 @@ void alter_job(State& state, const Caller& caller, const Alteration& request, st
   Submission altered{request.spec(), *job.payload.script, environment.value_or(*job.payload.environment)};
   JobSpec& spec = altered.spec;
   keep_fixed_parts(spec, record.spec());
+  *spec.mutable_inputs() = record.spec().inputs();
+  *spec.mutable_outputs() = record.spec().outputs();
+  if (job.sweep) altered.design = *job.sweep->design;
   spec.clear_warnings();
   altered.must_be_runnable = request.must_be_runnable();
   altered.may_outrank_others =
       caller.operates() || (spec.priority() <= record.spec().priority() && same(spec.needs(), record.spec().needs()));
   check_submission(state, record.owner().name(), altered);
-  check_against_running(state, caller, job, record.spec(), spec, environment.has_value());
+  check_against_running(state, caller, job, record.spec(), spec, environment.has_value(),
+                        job.waiting.empty() && job.in_error == 0);
   const auto dependencies =
       request.resolves_holds() ? std::optional(new_dependencies(state, job, record, spec)) : std::nullopt;
 

@@ -12,6 +12,7 @@
 #include "schedd/engine/mail.hpp"
 #include "schedd/engine/replicas.hpp"
 #include "schedd/engine/suspicion.hpp"
+#include "schedd/engine/sweeps.hpp"
 #include "schedd/engine/windows.hpp"
 
 namespace nightjar {
@@ -106,6 +107,10 @@ bool settle_task(State& state, Job& job, const LiveAttempt& attempt, AttemptReco
     if (attempt.staged() && attempt.checkpoints()) state.effects.unwanted_checkpoints.push_back(task);
     if (state.pasts.erase(task) > 0) state.effects.changes.pasts[task].reset();
     count_outcome(job, task.task, 1, outcome);
+    if (is_success(outcome)) return true;
+    if (job.sweep && outcome.ending() != DELETED) note_sweep_failure(state, job);
+    const Position position = job.shape.position_of(task.task);
+    cancel_dependent_tasks(state, job, {position, position});
     return true;
   }
   past.set_has_failed(!rivals.empty() && (past.has_failed() || fate != Fate::requeue));
@@ -135,13 +140,35 @@ StopOrder with_notice(const LiveAttempt& attempt, StopOrder order) {
   return order;
 }
 
-void start_task(State& state, Job& job, Position position, QueueIndex queue, const Pieces& pieces) {
-  AttemptKey key{job.id, job.shape.number_at(position), 1};
-  LiveAttempt attempt;
+Point next_attempt_at(const State& state, const Job& job, Position position) {
+  AttemptKey key{job.id, job.shape.number_at(position), job.retrial ? job.retrial->earlier_attempts : 0};
+  Point point;
   if (const auto past = state.pasts.find({job.id, key.task}); past != state.pasts.end()) {
-    key.number += past->second.attempts();
-    attempt.set_restarted(past->second.has_run());
+    key.number = std::max(key.number, past->second.attempts());
+    point.set_restarted(past->second.has_run());
   }
+  ++key.number;
+  *point.mutable_id() = id_of(key);
+  return point;
+}
+
+void fill_chunk(const State& state, Job& job, const Host& host, const Point& first, LiveAttempt& attempt) {
+  for (std::uint32_t size = 1; size < job.request_class->needs.chunk(); ++size) {
+    const auto position = next_task_for(state, job, host);
+    if (!position) return;
+    job.waiting.erase(*position);
+    if (size == 1) *attempt.add_points() = first;
+    *attempt.add_points() = next_attempt_at(state, job, *position);
+    attempt.clear_checkpoints();
+    attempt.clear_checkpointing();
+  }
+}
+
+void start_task(State& state, Job& job, Position position, QueueIndex queue, const Pieces& pieces) {
+  const Point first = next_attempt_at(state, job, position);
+  AttemptKey key = key_of(first.id());
+  LiveAttempt attempt;
+  attempt.set_restarted(first.restarted());
   for (const Attempt* rival : rivals_of(state, {job.id, key.task})) {
     key.number = std::max(key.number, rival->key.number + 1);
     attempt.set_is_copy(true);
@@ -166,6 +193,8 @@ void start_task(State& state, Job& job, Position position, QueueIndex queue, con
   attempt.set_login_shell(rules.habits.login_shell);
   if (job.notify) attempt.set_notice_us(rules.habits.notify.count());
   plan_staging(state, job, rules, *pieces.front().host, attempt);
+  if (pieces.size() == 1 && !attempt.is_copy()) fill_chunk(state, job, *pieces.front().host, first, attempt);
+  note_billing(state, job, attempt);
   if (!attempt.is_copy()) mail_start(state, job, attempt);
   attempt.set_running_since_us(micros(state.now));
   attempt.set_dispatched_us(micros(state.now));
@@ -177,6 +206,42 @@ void start_task(State& state, Job& job, Position position, QueueIndex queue, con
     if (share.stage() == HostShare::ORDERED) order_start(state, entered, share);
   }
   job_changed(state, job);
+}
+
+void conclude(State& state, Job& job, const LiveAttempt& attempt, Outcome outcome) {
+  // After a power cut, a host may have the record of a success but not the folder.
+  if (attempt.staged() && is_success(outcome) && !outcome.has_results()) {
+    outcome.set_ending(LOST);
+    outcome.set_cause("lost: its host no longer has its results");
+    outcome.clear_exit_status();
+  }
+  note_staged_run(state, job, attempt, outcome);
+  if (attempt.has_stop() && outcome.started_us() == 0) {
+    outcome = make_outcome(attempt.stop().ending(), attempt.stop().cause(), state.now);
+  }
+  if (outcome.ending() == DELETED) outcome.set_deleted_by(attempt.stop().deleted_by());
+  AttemptRecord record;
+  *record.mutable_id() = attempt.id();
+  record.set_last_task(attempt.id().task());
+  record.set_host(attempt.shares(0).host());
+  record.set_queue(attempt.queue());
+  record.set_slots(slots_of(attempt));
+  record.set_project(attempt.project());
+  record.set_resources(attempt.resources());
+  if (!attempt.restarted() && !attempt.is_copy())
+    record.set_waited_us(
+        std::max<std::int64_t>(0, attempt.dispatched_us() - micros(job.retrial ? job.retrial->at : job.submitted)));
+  *record.mutable_outcome() = std::move(outcome);
+  record.set_decisive(settle_task(state, job, attempt, record));
+  // What a failure wrote says why it failed, and what went before a checkpoint is not written again.
+  const Ending ending = record.outcome().ending();
+  const bool was_moved = ending == EVICTED || ending == REQUEUED || ending == SHUT_DOWN || ending == SUPERSEDED;
+  dispose_of_results(state, job, record,
+                     was_moved ? attempt.checkpoints() && ending != SUPERSEDED : !is_success(record.outcome()));
+  job_changed(state, job);
+  if (record.outcome().ending() == NOT_DELIVERED) return;  // Nothing happened that a user could want to know of.
+  mail_outcome(state, job, record.outcome(), record.host());
+  state.effects.changes.attempts.push_back(std::move(record));
 }
 
 }  // namespace
@@ -210,6 +275,7 @@ void order_start(State& state, const Attempt& attempt, const HostShare& share) {
   HostOrders& orders = state.effects.orders[state.host_of(share)];
   orders.jobs.try_emplace(attempt.key.job, attempt.job->payload);
   add_closing(state, attempt, orders.starts.emplace_back(attempt.live));
+  if (attempt.job->sweep) add_variables(*attempt.job, orders.starts.back());
 }
 
 void order_steer(State& state, const Attempt& attempt, const HostShare& share) {
@@ -292,34 +358,9 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
   --job.running;
   state.effects.changes.live_attempts[key].reset();
   state.pass_due = true;
-  // After a power cut, a host may have the record of a success but not the folder.
-  if (attempt.staged() && is_success(outcome) && !outcome.has_results()) {
-    outcome.set_ending(LOST);
-    outcome.set_cause("lost: its host no longer has its results");
-    outcome.clear_exit_status();
-  }
-  note_staged_run(state, job, attempt, outcome);
-  if (attempt.has_stop() && outcome.started_us() == 0) {
-    outcome = make_outcome(attempt.stop().ending(), attempt.stop().cause(), state.now);
-  }
-  if (outcome.ending() == DELETED) outcome.set_deleted_by(attempt.stop().deleted_by());
-  AttemptRecord record;
-  *record.mutable_id() = attempt.id();
-  record.set_last_task(key.task);
-  record.set_host(attempt.shares(0).host());
-  record.set_queue(attempt.queue());
-  record.set_slots(slots_of(attempt));
-  *record.mutable_outcome() = std::move(outcome);
-  record.set_decisive(settle_task(state, job, attempt, record));
-  // What a failure wrote says why it failed, and what went before a checkpoint is not written again.
-  const Ending ending = record.outcome().ending();
-  const bool was_moved = ending == EVICTED || ending == REQUEUED || ending == SHUT_DOWN || ending == SUPERSEDED;
-  dispose_of_results(state, job, record,
-                     was_moved ? attempt.checkpoints() && ending != SUPERSEDED : !is_success(record.outcome()));
-  job_changed(state, job);
-  if (record.outcome().ending() == NOT_DELIVERED) return;  // Nothing happened that a user could want to know of.
-  mail_outcome(state, job, record.outcome(), record.host());
-  state.effects.changes.attempts.push_back(std::move(record));
+  if (attempt.points().empty()) return conclude(state, job, attempt, std::move(outcome));
+  split_chunk(state, attempt, std::move(outcome),
+              [&](const LiveAttempt& alone, Outcome own) { conclude(state, job, alone, std::move(own)); });
 }
 
 void accept_late_success(State& state, const Host& host, AttemptKey key, Outcome outcome) {

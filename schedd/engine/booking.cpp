@@ -79,4 +79,17 @@ Time planned_end(const State& state, const Attempt& attempt) {
   return time_of(live.running_since_us() + live.runtime_limit_us() - live.ran_us());
 }
 
+void note_billing(const State& state, const Job& job, LiveAttempt& attempt) {
+  const Policy& policy = *state.policy;
+  const Appetite& appetite = job.request().appetite;
+  attempt.set_project(job.request().project);
+  Amounts amounts = appetite.with_slots(slots_of(attempt));
+  if (attempt.shares_size() > 1) amounts.add(policy.on_every_host(appetite.per_task), attempt.shares_size() - 1);
+  for (std::size_t index = Amounts::site_at; index < amounts.size(); ++index) {
+    if (amounts[index] == 0 || policy.resources[index - Amounts::site_at].kind.type != ValueType::count) continue;
+    append(*attempt.mutable_resources(), "{}{}={}", attempt.resources().empty() ? "" : " ", policy.quantity_name(index),
+           amounts[index]);
+  }
+}
+
 }  // namespace nightjar

@@ -15,4 +15,7 @@ void book(State& state, Attempt& attempt, int sign);
 // When its limit, or else its order's guess, would end it if it ran on without a break.
 [[nodiscard]] Time planned_end(const State& state, const Attempt& attempt);
 
+// Notes its project, and what it is to hold of the site's own resources.
+void note_billing(const State& state, const Job& job, LiveAttempt& attempt);
+
 }  // namespace nightjar

@@ -10,6 +10,7 @@
 #include "schedd/engine/attempts.hpp"
 #include "schedd/engine/jobs.hpp"
 #include "schedd/engine/shares.hpp"
+#include "schedd/engine/sweeps.hpp"
 
 namespace nightjar {
 namespace {
@@ -123,14 +124,18 @@ class Controller {
     if (target.tasks && !idle.empty()) report(ControlResult::DONE, target, idle);
 
     std::vector<AttemptKey> running;
-    for (const auto& [key, attempt] : entries_of(state_.attempts, job.id)) {
-      if (chosen.contains(job.shape.position_of(key.task))) running.push_back(key);
+    for (auto& [key, attempt] : entries_of(state_.attempts, job.id)) {
+      if ((attempt.tasks() & chosen).empty()) continue;
+      running.push_back(key);
+      for (Point& point : *attempt.live.mutable_points())
+        point.set_deleted(point.deleted() || chosen.contains(job.shape.position_of(point.id().task())));
+      if (!attempt.live.points().empty()) state_.effects.changes.live_attempts[key] = attempt.live;
     }
     Effect overall = running.empty() ? ControlResult::DONE : ControlResult::ALREADY_REGISTERED;
     for (const AttemptKey key : running) {
+      const TaskSet tasks = state_.attempts.at(key).tasks() & chosen;
       const Effect effect = remove_running(key, cause);
-      const Position position = job.shape.position_of(key.task);
-      if (target.tasks) report(effect, target, {position, position});
+      if (target.tasks) report(effect, target, tasks);
       if (effect != ControlResult::ALREADY_REGISTERED) overall = effect;
     }
     if (!target.tasks) report(overall, target, {});
@@ -167,7 +172,7 @@ class Controller {
     const int results_before = reply_.results_size();
     for (auto& [key, attempt] : entries_of(state_.attempts, job.id)) {
       const Position position = job.shape.position_of(key.task);
-      if (!chosen.contains(position) || attempt.live.has_stop()) continue;
+      if ((attempt.tasks() & chosen).empty() || attempt.live.has_stop()) continue;
       const Target task{&job, job.shape.is_array() ? std::optional(TaskSet(position, position)) : std::nullopt};
       report(steer(attempt), task, {position, position});
       reply_.mutable_results()->rbegin()->set_host(state_.host(attempt.host).name());
@@ -197,6 +202,7 @@ class Controller {
     const TaskSet changed = (hold ? chosen - job.held : chosen & job.held) & unfinished_tasks(state_, job);
     if (changed.empty()) return;
     job.held = hold ? job.held | chosen : job.held - chosen;
+    if (!hold) lift_halt(job);
     job_changed(state_, job);
     state_.log_event(hold ? "hold" : "release", caller_.identity.name(), job.id, job.shape.format(changed));
 
@@ -209,16 +215,8 @@ class Controller {
 
   void clear_errors(const Target& target) {
     Job& job = *target.job;
-    const TaskSet cleared = parked_tasks(state_, job) & target.chosen();
+    const TaskSet cleared = nightjar::clear_errors(state_, job, target.chosen());
     if (cleared.empty()) return report(ControlResult::ALREADY_REGISTERED, target, target.chosen());
-    for (auto& [key, past] : entries_of(state_.pasts, job.id)) {
-      if (!cleared.contains(job.shape.position_of(key.task))) continue;
-      past.clear_error();
-      state_.effects.changes.pasts[key] = past;
-    }
-    job.in_error -= cleared.size();
-    job.waiting = job.waiting | cleared;
-    job_changed(state_, job);
     state_.log_event("clear error", caller_.identity.name(), job.id, job.shape.format(cleared));
     report(ControlResult::DONE, target, cleared);
   }

@@ -73,8 +73,8 @@ std::vector<Straggler> find_stragglers(State& state, const std::vector<const Hos
     for (const auto& [key, attempt] : host->attempts) {
       const Job& job = *attempt->job;
       if (!job.shape.is_array() || !job.waiting.empty() || job.is_replicated() || !attempt->live.rerunnable() ||
-          attempt->live.has_stop() || is_frozen(attempt->live) || !state.policy->queues[attempt->queue].copies ||
-          job.held.contains(job.shape.position_of(key.task))) {
+          attempt->live.has_stop() || is_frozen(attempt->live) || !attempt->live.points().empty() ||
+          !state.policy->queues[attempt->queue].copies || job.held.contains(job.shape.position_of(key.task))) {
         continue;
       }
       if (const auto past = state.pasts.find({key.job, key.task});

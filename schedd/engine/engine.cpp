@@ -47,6 +47,7 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
     auto shared = std::make_shared<const Blob>(std::move(blob));
     state_.blobs[shared->hash].blob = shared;
   }
+  state_.pasts = std::move(snapshot.pasts);
   JobRecord record;
   std::vector<std::pair<Job*, Dependencies>> dependent;
   for (Snapshot::Job& job : snapshot.jobs) {
@@ -54,7 +55,6 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
     Job& entered = enter_job(state_, record, std::move(job.record), job.progress);
     if (!record.dependencies().empty()) dependent.emplace_back(&entered, record.dependencies());
   }
-  state_.pasts = std::move(snapshot.pasts);
   for (const auto& [key, past] : state_.pasts) {
     if (!past.error().empty()) ++state_.jobs.at(key.job).in_error;
   }
@@ -88,10 +88,22 @@ void Engine::restore_hosts(Snapshot& snapshot) {
 }
 
 Submitted Engine::submit(const Caller& caller, Submission submission, Time now) {
+  std::vector<Submission> steps;
+  steps.push_back(std::move(submission));
+  return submit(caller, std::move(steps), now);
+}
+
+Submitted Engine::submit(const Caller& caller, std::vector<Submission> steps, Time now) {
   advance_to(now);
-  Submitted reply = admit(state_, caller.identity, std::move(submission));
+  Submitted reply = admit(state_, caller.identity, std::move(steps));
   retire_complete_jobs(state_);
   return reply;
+}
+
+std::vector<Retried> Engine::retry(const Caller& caller, std::vector<RetryOrder> orders, const JobPasts& pasts,
+                                   Time now) {
+  advance_to(now);
+  return retry_jobs(state_, caller, std::move(orders), pasts);
 }
 
 Controlled Engine::control(const Caller& caller, const Control& request, Time now) {
@@ -182,6 +194,11 @@ void Engine::note_fetched(UserId owner, const std::vector<AttemptKey>& attempts,
 
 void Engine::drop_results(const std::vector<AttemptKey>& attempts) {
   std::ranges::copy(attempts, std::back_inserter(state_.effects.changes.dropped_results));
+}
+
+void Engine::prune(const std::vector<JobId>& jobs) {
+  std::ranges::copy_if(jobs, std::back_inserter(state_.effects.changes.pruned),
+                       [&](JobId id) { return !state_.jobs.contains(id); });
 }
 
 void Engine::keep_receipt(Receipt receipt) {

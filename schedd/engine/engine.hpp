@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "schedd/engine/membership.hpp"
+#include "schedd/engine/retry.hpp"
 #include "schedd/engine/state.hpp"
 
 namespace nightjar {
@@ -20,6 +21,9 @@ class Engine {
 
   // These throw InputError, having changed nothing.
   Submitted submit(const Caller& caller, Submission submission, Time now);
+  Submitted submit(const Caller& caller, std::vector<Submission> steps, Time now);
+  // The pasts must be current.
+  std::vector<Retried> retry(const Caller& caller, std::vector<RetryOrder> orders, const JobPasts& pasts, Time now);
   Controlled control(const Caller& caller, const Control& request, Time now);
   void alter(const Caller& caller, const Alteration& request, std::optional<Blob> environment, Time now);
   SwitchedQueues switch_queues(const Caller& caller, const SwitchQueues& request, Time now);
@@ -40,6 +44,7 @@ class Engine {
   // They count as fetched `at` that time. `bytes` is the size of those that had not been before.
   void note_fetched(UserId owner, const std::vector<AttemptKey>& attempts, Bytes bytes, Time at);
   void drop_results(const std::vector<AttemptKey>& attempts);
+  void prune(const std::vector<JobId>& jobs);
   void keep_authority(Authority authority);
 
   // The credential must have been checked.

@@ -255,7 +255,7 @@ std::vector<JobId> unfinished_predecessors(const State& state, const Job& job) {
   const JobRecord record = job.record();
   for (const Dependency& dependency : record.dependencies()) {
     const JobId id{dependency.job()};
-    if (dependency.kind() != Dependency::AFTER_TASK && state.jobs.contains(id) && (ids.empty() || ids.back() != id))
+    if (!goes_by_task(dependency.kind()) && state.jobs.contains(id) && (ids.empty() || ids.back() != id))
       ids.push_back(id);
   }
   return ids;
@@ -290,7 +290,13 @@ std::optional<Refusal> why_waiting(const State& state, const Job& job, bool as_i
     return make_refusal(Refusal::IN_ERROR, std::to_string(raw(job.id)), {}, summary_of(state, job).trouble());
   }
   if (auto suspended = why_suspended(state, job); suspended || job.waiting.empty()) return suspended;
-  if (!job.waiting.first_outside(job.held)) return make_refusal(Refusal::HELD, std::to_string(raw(job.id)));
+  if (!job.waiting.first_outside(job.held)) {
+    Refusal refusal = make_refusal(Refusal::HELD, std::to_string(raw(job.id)));
+    if (job.is_halted())
+      refusal.set_detail(formatted(" after {} (--max-failures), such as {}",
+                                   counted(job.sweep->recent_failures, "failure"), job.first_failure));
+    return refusal;
+  }
   if (job.unfinished_predecessors > 0) return waiting_for_predecessors(state, job);
   if (!job.waiting.first_outside(job.barred())) {
     return make_refusal(Refusal::TASK_DEPENDENCY, std::to_string(raw(job.gate->predecessors.at(0))));

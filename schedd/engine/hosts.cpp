@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/chunk.hpp"
 #include "core/outcome.hpp"
 #include "policies/load.hpp"
 #include "schedd/engine/attempts.hpp"
@@ -136,8 +137,10 @@ void take_report(State& state, HostId id, const AttemptReport& report) {
     // A host repeats an outcome until told that it is recorded, so one for no live attempt is acknowledged too.
     state.effects.orders[id].recorded.push_back(key);
     if (is_awaited) return take_outcome(state, host, *found->second, index, report.outcome());
-    key.job == JobId{} ? take_probe(state, host, report.outcome())
-                       : accept_late_success(state, host, key, report.outcome());
+    if (key.job == JobId{}) return take_probe(state, host, report.outcome());
+    Outcome late = report.outcome();
+    for_each_outcome(report.id(), late,
+                     [&](const AttemptId& each, Outcome& own) { accept_late_success(state, host, key_of(each), own); });
   } else if (is_awaited) {
     order_steer(state, *found->second, *share);  // The last order for it may have been lost.
     share_is_ready(state, *found->second, index);

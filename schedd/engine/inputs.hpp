@@ -45,6 +45,8 @@ struct Submission {
   std::map<std::string, std::vector<JobId>> batches;  // What each name in --after-ok or --after-fail means.
   bool must_be_runnable = false;                      // -w e
   bool may_outrank_others = true;
+  Blob design;
+  std::vector<Dependency> edges;  // To earlier steps of its flow.
 };
 
 struct JobPayload {
@@ -73,7 +75,7 @@ struct Effects {
   std::uint64_t batch = 0;  // Counts the calls of take_effects.
   Changes changes;
   std::map<HostId, HostOrders> orders;
-  std::vector<JobId> parked;  // Jobs of which a task has just gone into error.
+  std::vector<JobId> parked;  // Jobs that have just been halted, or of which a task has just gone into error.
   std::vector<Mail> mail;
   std::vector<AttemptKey> unwanted_streams;
   std::vector<AttemptKey> unwanted_files;

@@ -45,6 +45,16 @@ void take_record(State& state, Job& job, const JobRecord& record, std::string se
   job.is_session = spec.has_session();
   job.never_park = spec.never_park();
   job.luggage = luggage_of(spec);
+  if (spec.has_sweep() && !job.sweep) {
+    SharedBlob design = use_blob(state, record.design_hash());
+    job.sweep = std::make_unique<SweepState>(SweepState{design, Points(design->content, spec.sweep().seed())});
+  }
+  if (job.sweep) job.sweep->max_failures = spec.sweep().max_failures();
+  if (record.retried_us() != 0) {
+    if (!job.retrial) job.retrial = std::make_unique<Retrial>();
+    job.retrial->at = time_of(record.retried_us());
+    job.retrial->earlier_attempts = record.earlier_attempts();
+  }
   job.mail_events = mail_events_of(spec);
   job.rerunnable = spec.has_rerunnable() ? std::optional(spec.rerunnable()) : std::nullopt;
   job.payload = {std::move(serialised), use_blob(state, record.script_hash()),
@@ -70,6 +80,8 @@ void remove_job(State& state, Job& job) {
   leave_class(state, job);
   release_blob(state, job.payload.script);
   release_blob(state, job.payload.environment);
+  if (job.sweep) release_blob(state, job.sweep->design);
+  if (job.retrial) state.effects.changes.pasts[{job.id, 0}].reset();
   state.jobs_by_name.erase({job.name, job.id});
   set_start_time(state, job, {});
   state.jobs.erase(JobId{job.id});
@@ -101,6 +113,11 @@ Job& enter_job(State& state, const JobRecord& record, std::string serialised, co
   job.failed = progress.failed();
   job.first_failure = progress.first_failure();
   job.awaits_failure = progress.awaits_failure();
+  if (job.sweep) job.sweep->recent_failures = progress.recent_failures(), job.sweep->halted = progress.halted();
+  if (const auto past = job.retrial ? state.pasts.extract({id, 0}) : decltype(state.pasts)::node_type()) {
+    job.retrial->passed_over = TaskSet::from_pairs(past.mapped().passed_over());
+    job.waiting = job.waiting - job.retrial->passed_over;
+  }
 
   return job;
 }
@@ -111,7 +128,7 @@ void link_dependencies(State& state, Job& job, const Dependencies& dependencies)
     const auto predecessor = state.jobs.find(JobId{dependency.job()});
     if (predecessor == state.jobs.end()) continue;
     predecessor->second.successors.push_back({job.id, dependency.kind()});
-    if (dependency.kind() != Dependency::AFTER_TASK) {
+    if (!goes_by_task(dependency.kind())) {
       ++job.unfinished_predecessors;
       continue;
     }
@@ -136,7 +153,7 @@ void refresh_gates(State& state) {
     const auto job = state.jobs.find(id);
     if (job == state.jobs.end() || !job->second.shape.is_array()) continue;
     for (const auto [successor, kind] : job->second.successors) {
-      if (kind == Dependency::AFTER_TASK) state.stale_gates.insert(successor);
+      if (goes_by_task(kind)) state.stale_gates.insert(successor);
     }
   }
   for (const JobId id : std::exchange(state.stale_gates, {})) {
@@ -149,7 +166,10 @@ void refresh_gates(State& state) {
 
 TaskSet unfinished_tasks(const State& state, const Job& job) {
   TaskSet running;
-  for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) running.insert(job.shape.position_of(key.task));
+  for (const auto& [key, attempt] : entries_of(state.attempts, job.id)) {
+    running.insert(job.shape.position_of(key.task));
+    for (const Point& point : attempt.live.points()) running.insert(job.shape.position_of(point.id().task()));
+  }
   return job.waiting | running | parked_tasks(state, job);
 }
 
@@ -210,7 +230,18 @@ TaskSet cancel_idle_tasks(State& state, Job& job, const TaskSet& chosen, const O
   }
   mail_outcome(state, job, outcome, "");
   job_changed(state, job);
+  cancel_dependent_tasks(state, job, cancelled);
   return cancelled;
+}
+
+void cancel_dependent_tasks(State& state, const Job& job, const TaskSet& failed) {
+  for (const auto [id, kind] : job.successors) {
+    const auto successor = kind == Dependency::AFTER_TASK_OK ? state.jobs.find(id) : state.jobs.end();
+    if (successor == state.jobs.end()) continue;
+    const std::string cause = formatted("never ran: it needed the same task of job {} to succeed", raw(job.id));
+    cancel_idle_tasks(state, successor->second, successor->second.shape.overlapping(job.shape, failed),
+                      make_outcome(DEPENDENCY_UNMET, cause, state.now));
+  }
 }
 
 void note_predecessor_ended(State& state, Job& job, Dependency::Kind kind, const JobSummary& predecessor) {
@@ -242,7 +273,7 @@ void retire_complete_jobs(State& state) {
     for (const auto [id, kind] : found->second.successors) {
       const auto successor = state.jobs.find(id);
       if (successor == state.jobs.end()) continue;
-      if (kind == Dependency::AFTER_TASK) {
+      if (goes_by_task(kind)) {
         state.stale_gates.insert(id);
         continue;
       }
@@ -266,9 +297,27 @@ TaskSet parked_tasks(const State& state, const Job& job) {
   return parked;
 }
 
+TaskSet clear_errors(State& state, Job& job, const TaskSet& chosen) {
+  TaskSet cleared = parked_tasks(state, job) & chosen;
+  if (cleared.empty()) return cleared;
+  for (auto& [key, past] : entries_of(state.pasts, job.id)) {
+    if (!cleared.contains(job.shape.position_of(key.task))) continue;
+    past.clear_error();
+    state.effects.changes.pasts[key] = past;
+  }
+  job.in_error -= cleared.size();
+  job.waiting = job.waiting | cleared;
+  job_changed(state, job);
+  return cleared;
+}
+
 JobProgress progress_of(const State& state, const Job& job) {
   JobProgress progress;
-  *progress.mutable_waiting() = job.waiting.to_pairs();
+  TaskSet waiting = job.waiting;
+  if (job.retrial && !waiting.empty())
+    waiting = waiting | (job.retrial->passed_over - TaskSet(0, waiting.runs().front().first));
+  *progress.mutable_waiting() = waiting.to_pairs();
+  if (job.sweep) progress.set_recent_failures(job.sweep->recent_failures), progress.set_halted(job.sweep->halted);
   *progress.mutable_held() = job.held.to_pairs();
   progress.set_succeeded(job.succeeded);
   progress.set_failed(job.failed);
@@ -290,6 +339,7 @@ JobSummary summary_of(const State& state, const Job& job) {
   // A task may have several attempts running.
   summary.set_running(job.shape.size() - job.succeeded - job.failed - job.in_error - job.waiting.size());
   summary.set_in_error(job.in_error);
+  summary.set_halted(job.is_halted());
   summary.set_trouble(job.first_failure);
   if (job.in_error == 0) return summary;
   for (const auto& [key, past] : entries_of(state.pasts, job.id)) {

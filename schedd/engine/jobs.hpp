@@ -28,6 +28,11 @@ void rest_until(State& state, Job& job, Time time);
 // Gives the chosen tasks that are not running this outcome, and returns which those were.
 TaskSet cancel_idle_tasks(State& state, Job& job, const TaskSet& chosen, const Outcome& outcome);
 void count_outcome(Job& job, TaskNumber task, std::uint32_t tasks, const Outcome& outcome);
+// Those of other jobs that needed these to succeed.
+void cancel_dependent_tasks(State& state, const Job& job, const TaskSet& failed);
+
+// Lets the chosen tasks that are in error wait again, and returns which those were.
+TaskSet clear_errors(State& state, Job& job, const TaskSet& chosen);
 
 // Tells a job how one that it depends on has ended.
 void note_predecessor_ended(State& state, Job& job, Dependency::Kind kind, const JobSummary& predecessor);

@@ -24,6 +24,7 @@ std::unique_ptr<Luggage> luggage_of(const JobSpec& spec) {
   auto luggage =
       std::make_unique<Luggage>(Luggage{{}, spec.replicas(), !spec.outputs().empty(), spec.checkpoint_every_us() > 0});
   for (const Input& input : spec.inputs()) {
+    if (input.has_feed()) continue;
     Bundle& bundle = luggage->inputs.emplace_back(input.bundle());
     if (input.per_task()) bundle.clear_bytes();
   }

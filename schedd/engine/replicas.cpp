@@ -9,7 +9,10 @@ namespace {
 // Logs are full of times and host names, so standard output counts only if it is all that the task returns.
 std::string result_of(const Job& job, const Outcome& outcome) {
   if (!is_success(outcome)) return formatted("status {}", outcome.exit_status());
-  return (job.luggage->has_outputs ? outcome.results().files() : outcome.results().output()).hash();
+  const Bundle& returned = job.luggage->has_outputs   ? outcome.results().files()
+                           : outcome.values().empty() ? outcome.results().output()
+                                                      : Bundle::default_instance();
+  return (returned.is_plain() ? returned.content() : returned.hash()) + outcome.values();
 }
 
 void bar_voter(State& state, Job& job, TaskNumber task, const Vote& vote) {

@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/points.hpp"
 #include "core/task_set.hpp"
 #include "policies/limits.hpp"
 #include "policies/usage.hpp"
@@ -82,6 +83,26 @@ struct Luggage {
   bool saves_checkpoints = false;
 };
 
+struct SweepState {
+  SharedBlob design;
+  Points points;
+  std::uint32_t max_failures = 0;
+  std::uint32_t recent_failures = 0;
+  bool halted = false;
+};
+
+// What a retry leaves behind.
+struct Retrial {
+  Time at;
+  std::uint32_t earlier_attempts = 0;
+  // The finished tasks between those that wait. They are stored once, or each commit would list them all.
+  TaskSet passed_over;
+};
+
+[[nodiscard]] inline bool goes_by_task(Dependency::Kind kind) {
+  return kind == Dependency::AFTER_TASK || kind == Dependency::AFTER_TASK_OK;
+}
+
 struct Job {
   struct Successor {
     JobId job;
@@ -128,12 +149,15 @@ struct Job {
   std::unique_ptr<TaskGate> gate;
   std::unique_ptr<Experience> experience;
   std::unique_ptr<Luggage> luggage;
+  std::unique_ptr<SweepState> sweep;
+  std::unique_ptr<Retrial> retrial;
   std::optional<ReadyJobs::iterator> place_in_class;
 
   [[nodiscard]] JobRecord record() const;
   // The waiting tasks that may not start.
   [[nodiscard]] const TaskSet& barred() const { return gate ? gate->blocked_or_held : held; }
   [[nodiscard]] const Request& request() const { return request_class->request; }
+  [[nodiscard]] bool is_halted() const { return sweep && sweep->halted && !waiting.empty(); }
   [[nodiscard]] bool is_replicated() const { return luggage && luggage->replicas > 1; }
   [[nodiscard]] double mean_work_seconds() const {
     return experience && experience->timed_tasks > 0 ? experience->work_seconds / experience->timed_tasks : 0;
@@ -150,6 +174,13 @@ struct Attempt {
   std::optional<Duration> guessed_run_time;
   std::map<HostId, LiveUsage> usage;  // As last reported, and only for show.
 
+  // Its own, and those of the rest of its chunk.
+  [[nodiscard]] TaskSet tasks() const {
+    TaskSet all;
+    all.insert(job->shape.position_of(key.task));
+    for (const Point& point : live.points()) all.insert(job->shape.position_of(point.id().task()));
+    return all;
+  }
   [[nodiscard]] bool has_given_up_slots() const { return !live.suspension().empty(); }
   [[nodiscard]] Duration has_run(Time now) const {
     return Duration{live.ran_us()} + (is_frozen(live) ? Duration{} : now - time_of(live.running_since_us()));
@@ -228,6 +259,7 @@ struct State {
 
   Time now;
   JobId last_job{};
+  std::uint64_t retries = 0;  // Counts them, so that what history said before one can be told to be out of date.
 
   PolicyVersion policy_version;
   std::unique_ptr<const Policy> policy;

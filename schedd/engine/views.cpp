@@ -46,6 +46,8 @@ void add_running_rows(Rows& rows, const State& state, const Job& job) {
     const HostShare& first = attempt.shares(0);
     if (attempt.shares_size() > 1 || !first.gpus().empty() || !first.cores().empty())
       *row.mutable_shares() = attempt.shares();
+    // The rest of a chunk is with its host, which says only at the end how far it got.
+    if (!attempt.points().empty()) add_row(rows, state, job, "t", booked.tasks() - TaskSet(position, position));
   }
 }
 
@@ -131,6 +133,7 @@ JobDetail visible_part(const Caller& caller, JobRecord record) {
   detail.set_memory_bytes_per_slot(static_cast<std::uint64_t>(demand_of(record.spec().needs()).memory));
   record.clear_script_hash();  // A hash would confirm a guess at the content.
   record.clear_environment_hash();
+  record.clear_design_hash();
   if (!detail.private_parts()) {
     JobSpec& spec = *record.mutable_spec();
     spec.clear_command();
@@ -139,6 +142,8 @@ JobDetail visible_part(const Caller& caller, JobRecord record) {
     spec.clear_session();
     spec.clear_inputs();
     spec.clear_outputs();
+    spec.clear_flow();
+    if (spec.has_sweep()) spec.mutable_sweep()->clear_seed();
   }
   *detail.mutable_record() = std::move(record);
   return detail;

@@ -67,7 +67,8 @@ std::optional<Refusal::Rule> obstacle_on(const State& state, const Want& want, c
   if (!host.membership.drained().empty()) return Refusal::DRAINED;
   if (outage_in_the_way(state, host, want.runtime_limit()) != nullptr) return Refusal::MAINTENANCE;
   if (!host.alarms[want.queue].empty()) return Refusal::OVERLOADED;
-  if ((want.job->luggage || host.is_donor()) && unfetched_bytes(state, want.job->owner) >= state.policy->storage.quota)
+  if ((want.job->luggage || want.job->sweep || host.is_donor()) &&
+      unfetched_bytes(state, want.job->owner) >= state.policy->storage.quota)
     return Refusal::STORAGE;
   if (shuns(state, *want.job, host)) return Refusal::SHUNNED;
   return std::nullopt;

@@ -6,13 +6,13 @@
 #include <string>
 #include <string_view>
 
-#include "cli/client/connection.hpp"
+#include "cli/client/submitting.hpp"
 #include "core/ids.hpp"
 #include "core/submit_options.hpp"
 
 namespace nightjar {
 
-enum class Command : std::uint8_t { qsub, qrsh, qalter };
+enum class Command : std::uint8_t { qsub, qrsh, qalter, sweep };
 
 [[nodiscard]] std::string options_help(Command command);
 void refuse_qrsh_options(const Draft& draft);
@@ -24,5 +24,8 @@ int report_verification(const JobDetail& detail, bool quietly);
 
 // For an immediate job. If it was not, says so and why.
 [[nodiscard]] bool was_scheduled(Connection& connection, JobId job, std::string_view otherwise);
+
+// Announces the job, waits if -now or -sync say so, and returns the exit status.
+int follow_submission(Sent& sent, const Fd& interrupt);
 
 }  // namespace nightjar

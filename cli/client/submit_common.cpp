@@ -1,10 +1,11 @@
-#include "cli/q/submit_common.hpp"
+#include "cli/client/submit_common.hpp"
 
 #include <unistd.h>
 
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
+#include "cli/client/sync.hpp"
 #include "core/option_words.hpp"
 #include "core/refusal.hpp"
 #include "core/task_set.hpp"
@@ -14,7 +15,9 @@ namespace nightjar {
 std::string options_help(Command command) {
   std::string help;
   for (const SubmitOption& option : submit_options()) {
-    if (option.help.empty() || (option.only_for_qrsh && command != Command::qrsh) ||
+    if (option.help.empty() || (option.scope == SubmitOption::Scope::qrsh && command != Command::qrsh) ||
+        (option.scope == SubmitOption::Scope::sweep ? command != Command::sweep && command != Command::qalter
+                                                    : command == Command::sweep) ||
         (option.alters.empty() && command == Command::qalter))
       continue;
     append(help, "  {:<26} {}\n", formatted("{} {}", option.name, option.value_names), option.help);
@@ -42,7 +45,8 @@ void announce(const Draft& draft, const Submitted& submitted) {
   flush_out();
   // Tools parse both streams, so only a person is warned.
   if (submitted.warnings().empty() || isatty(STDERR_FILENO) == 0) return;
-  for (const std::string& warning : submitted.warnings()) complain("qsub: warning: {}\n", printable(warning));
+  for (const std::string& warning : submitted.warnings())
+    complain("{}: warning: {}\n", program_invocation_short_name, printable(warning));
 }
 
 int report_refusal(std::string_view reason) {
@@ -66,6 +70,18 @@ bool was_scheduled(Connection& connection, JobId job, std::string_view otherwise
     scheduled = false;
   });
   return scheduled;
+}
+
+int follow_submission(Sent& sent, const Fd& interrupt) {
+  auto& [draft, connection, reply] = sent;
+  const JobId job{reply.submitted().job()};
+  announce(draft, reply.submitted());
+  if (draft.spec.immediate()) {
+    if (!draft.terse) complain("Waiting for immediate job to be scheduled.\n");
+    if (!was_scheduled(connection, job, "Your qsub request could not be scheduled; try again later.")) return 1;
+    if (!draft.terse) complain("Your immediate job {} has been successfully scheduled.\n", raw(job));
+  }
+  return draft.sync ? wait_and_report(connection, reply.submitted(), interrupt, draft.json) : 0;
 }
 
 }  // namespace nightjar

@@ -1,4 +1,4 @@
-#include "cli/q/sync.hpp"
+#include "cli/client/sync.hpp"
 
 #include <sys/signalfd.h>
 
@@ -65,7 +65,7 @@ int wait_and_report(Connection& connection, const Submitted& submitted, const Fd
   bool has_results = true;
   JobSummary summary;
   try {
-    while (summary.ended_us() == 0 && summary.in_error() == 0) {
+    while (summary.ended_us() == 0 && summary.in_error() == 0 && !summary.halted()) {
       const JobSummary before = std::exchange(summary, watch_jobs(connection, {job}, patience, interrupt.get()).at(0));
       if (patience &&
           (summary.succeeded() + summary.failed() + summary.in_error() > before.succeeded() + before.failed() ||
@@ -76,6 +76,10 @@ int wait_and_report(Connection& connection, const Submitted& submitted, const Fd
     return delete_job(connection, job);
   }
   if (json) print("{}\n", to_json(summary));
+  if (summary.halted()) {
+    complain("Job {} is held for its --max-failures; {}\n", raw(job), printable(summary.trouble()));
+    return 1;
+  }
   if (summary.ended_us() == 0) {
     complain("Unable to run job {0}: {1}\nIt is in the state Eqw until `qmod -cj {0}` or `qdel {0}`.\n", raw(job),
              printable(summary.trouble()));

@@ -1,0 +1,199 @@
+#include <fcntl.h>
+
+#include <future>
+
+#include "cli/campaign/result_table.hpp"
+#include "cli/client/output.hpp"
+#include "cli/client/requests.hpp"
+#include "cli/files/results.hpp"
+#include "cli/tool/subcommands.hpp"
+#include "core/option_words.hpp"
+#include "core/outcome.hpp"
+#include "core/selector.hpp"
+#include "core/staging.hpp"
+#include "core/task_set.hpp"
+#include "wire/accounts.hpp"
+
+namespace nightjar {
+namespace {
+
+using Visitor = std::function<void(TaskNumber, const AttemptRecord*)>;
+
+// The next page is on its way while one is visited.
+void for_each_task(const ClusterFolder& folder, const JobRecord& job, const TaskSet& wanted, const Visitor& visit) {
+  constexpr std::size_t page_bytes = 1U << 20U;
+  const ArrayShape shape(job.spec());
+  Connection connection(folder, patience_for_files);
+  const auto page_after = [&](TaskNumber task, std::size_t rows) {
+    wire::Request request;
+    request.mutable_collect()->set_job(job.id());
+    request.mutable_collect()->set_after_task(task);
+    request.mutable_collect()->set_rows(static_cast<std::uint32_t>(rows));
+    return std::async(std::launch::async, [&connection, request] { return connection.ask(request); });
+  };
+  Position next = wanted.runs().front().first;
+  const Position end = wanted.runs().back().last + 1;
+  const auto visit_up_to = [&](Position stop, const AttemptRecord* record) {
+    for (; next < std::min(stop, end); ++next) {
+      if (wanted.contains(next)) visit(shape.number_at(next), record);
+    }
+  };
+  for (auto coming = page_after(shape.number_at(next) - 1, 256); coming.valid();) {
+    const wire::Reply reply = coming.get();
+    const auto& records = reply.collected().outcomes();
+    if (!records.empty() && shape.position_of(records.rbegin()->last_task()) + 1 < end)
+      coming = page_after(records.rbegin()->last_task(),
+                          1 + page_bytes * static_cast<std::size_t>(records.size()) / reply.ByteSizeLong());
+    for (const AttemptRecord& record : records) {
+      visit_up_to(shape.position_of(record.id().task()), nullptr);
+      visit_up_to(shape.position_of(record.last_task()) + 1, &record);
+    }
+  }
+  visit_up_to(end, nullptr);
+}
+
+// Writes one stream or file of each task, from the scheduler's store or from where the task left it.
+class Joiner {
+ public:
+  Joiner(Connection& connection, const JobRecord& job, std::string name, bool has_header, bool has_ended)
+      : connection_(connection), job_(job), name_(std::move(name)), has_header_(has_header), has_ended_(has_ended) {
+    if (name_.starts_with("./")) name_.erase(0, 2);
+    if (const auto owner = find_account(job.owner().uid())) home_ = owner->home;
+    const auto names_it = [&](const std::string& glob) { return is_covered(for_task(glob, 1), for_task(name_, 1)); };
+    const bool is_output = std::ranges::any_of(job.spec().outputs(), names_it);
+    if (name_ == "stdout" || name_ == "stderr") stream_ = name_ == "stdout" ? Stream::output : Stream::error;
+    if (stream_ || is_output || (!is_staged(job.spec()) && goes_by_task(name_))) return;
+    throw InputError(formatted(
+        "--cat takes stdout, stderr, or {}",
+        is_staged(job.spec()) ? formatted("a file that an --output names, which {} is not", cited(name_))
+                              : "a name with $TASK_ID, since this job has no --output and its tasks share one folder"));
+  }
+
+  // Says whether the task has it.
+  [[nodiscard]] bool write(TaskNumber task, const AttemptRecord& record) {
+    is_in_header_ = has_header_ && has_written_;
+    const Sink sink = [this](std::string_view bytes) { take(bytes); };
+    const TaskPlace place{job_, task, record.host(), home_};
+    const StoredResult* const result = stored({JobId{job_.id()}, task, record.id().number()});
+    const bool was_staged = is_staged(job_.spec()) || (result != nullptr && !result->results().output().is_plain() &&
+                                                       !result->results().errors().is_plain());
+    if (!stream_) {
+      if (was_staged) return result != nullptr && read_output_file(connection_, *result, for_task(name_, task), sink);
+      return copy_file(path_from(working_directory(place), for_task(name_, task)));
+    }
+    const bool is_output = stream_ == Stream::output;
+    const Results& results = (result != nullptr ? *result : StoredResult::default_instance()).results();
+    const Bundle& bundle = is_output ? results.output() : results.errors();
+    if (result != nullptr && (was_staged || bundle.bytes() > 0))
+      return read_stream(connection_, *result, *stream_, sink), true;
+    if (was_staged || (!is_output && job_.spec().join_streams())) return !was_staged;
+    const std::string& asked = is_output ? job_.spec().stdout_path() : job_.spec().stderr_path();
+    if (job_.spec().has_sweep() && asked.empty() && !bundle.is_plain()) return true;  // It wrote nothing.
+    const StreamFile file = stream_file(place, *stream_);
+    const std::string path = file_exists(file.path + "/.") ? path_from(file.path, file.default_name) : file.path;
+    return std::exchange(last_path_, path) == path || copy_file(path);
+  }
+
+ private:
+  void take(std::string_view bytes) {
+    if (is_in_header_) {
+      const auto end = bytes.find('\n');
+      is_in_header_ = end == std::string_view::npos;
+      bytes.remove_prefix(is_in_header_ ? bytes.size() : end + 1);
+    }
+    has_written_ = has_written_ || !bytes.empty();
+    write_out(bytes);
+  }
+
+  bool copy_file(const std::string& path) {
+    const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    if (!file && errno != ENOENT) throw_errno(printable(path));
+    for (std::string piece; file && !(piece = read_all(file.get(), limits::piece_bytes)).empty();) take(piece);
+    return static_cast<bool>(file);
+  }
+
+  const StoredResult* stored(AttemptKey key) {
+    if (key > listed_to_) {
+      page_ = list_results(connection_, {key.job, key.task, key.number - 1}, limits::task_number, true);
+      listed_to_ = page_.empty() ? AttemptKey{key.job, has_ended_ ? limits::task_number : key.task, UINT32_MAX}
+                                 : key_of(page_.back());
+    }
+    const auto found = std::ranges::lower_bound(page_, key, {}, [](const StoredResult& each) { return key_of(each); });
+    return found != page_.end() && key_of(*found) == key ? &*found : nullptr;
+  }
+
+  Connection& connection_;
+  const JobRecord& job_;
+  std::string name_;
+  std::string home_;
+  std::optional<Stream> stream_;
+  bool has_header_;
+  bool has_ended_;
+  bool has_written_ = false;
+  bool is_in_header_ = false;
+  std::string last_path_;
+  std::vector<StoredResult> page_;
+  AttemptKey listed_to_;
+};
+
+// Counts tasks, and remembers the first.
+struct Gap {
+  std::size_t tasks = 0;
+  TaskNumber first = 0;
+
+  void add(TaskNumber task) { first = tasks++ == 0 ? task : first; }
+  void tell(std::string_view what) const {
+    if (tasks > 0) complain("nightjar: {} {}, such as task {}\n", counted(tasks, "task"), what, first);
+  }
+};
+
+}  // namespace
+
+int run_collect(const Invocation& invocation) {
+  Connection connection(invocation.folder_to_use(), patience_for_files);
+  const JobSelector selector = parse_selector(invocation.only_operand("job"));
+  const JobDetail job = describe_job(connection, selector);
+  const JobRecord& record = job.record();
+  if (!job.private_parts()) throw InputError(formatted("job {} is not yours", record.id()));
+  const ArrayShape shape(record.spec());
+  const TaskSet wanted = selector.has_tasks() ? shape.select(selector.tasks()) : shape.all();
+  if (wanted.empty()) throw InputError(formatted("job {} has no such task", record.id()));
+  const bool has_ended = job.summary().ended_us() != 0;
+  Gap absent;
+  Gap failed;
+  const auto tell_gaps = [&] {
+    absent.tell(has_ended ? "no longer in the history" : "yet to finish");
+    failed.tell("failed");
+  };
+
+  if (const auto name = invocation.value("cat")) {
+    if (invocation.has("json"))
+      throw OptionError(OptionError::Kind::usage, "", "--cat prints the files as they are, not JSON");
+    Joiner joiner(connection, record, *name, invocation.has("header"), has_ended);
+    Gap lacking;
+    for_each_task(connection.folder(), record, wanted, [&](TaskNumber task, const AttemptRecord* outcome) {
+      if (outcome == nullptr) return absent.add(task);
+      if (!is_success(outcome->outcome())) return failed.add(task);
+      if (!joiner.write(task, *outcome)) lacking.add(task);
+    });
+    tell_gaps();
+    lacking.tell("without " + cited(*name));
+    return absent.tasks + failed.tasks + lacking.tasks == 0 ? 0 : 1;
+  }
+
+  std::optional<Points> points;
+  if (record.spec().has_sweep())
+    points.emplace(design_of(connection, JobId{record.id()}), record.spec().sweep().seed());
+  const auto table = invocation.has("json") ? ResultTable::as_json(points) : ResultTable::as_csv(points);
+  for_each_task(connection.folder(), record, wanted, [&](TaskNumber task, const AttemptRecord* outcome) {
+    if (outcome == nullptr || !is_success(outcome->outcome())) (outcome == nullptr ? absent : failed).add(task);
+    table->add(task, outcome);
+  });
+  table->finish();
+  tell_gaps();
+  if (const std::size_t tasks = table->tasks_with_stray_lines(); tasks > 0)
+    complain("nightjar: {} wrote lines to $NIGHTJAR_RESULT that are not name=value\n", counted(tasks, "task"));
+  return 0;
+}
+
+}  // namespace nightjar
