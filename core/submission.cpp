@@ -75,12 +75,15 @@ void validate_sweep(const JobSpec& spec) {
 
 void apply_settings(const OptionReader& reader, const SubmitContext& context, Draft& draft) {
   draft.soft = false;
+  bool has_variables = false;
   for (const Setting& setting : reader.settings()) {
     if (setting.option->name == "-clear") {
       // Only the request is dropped: a caller that asked for -terse still parses what qsub prints.
       draft = {.cluster = draft.cluster, .terse = draft.terse, .json = draft.json, .help = draft.help};
       continue;
     }
+    if (setting.option->name == "--vars" && std::exchange(has_variables, true))
+      throw OptionError(Kind::usage, setting.place, "--vars is given twice; put all the variables in one file");
     try {
       setting.option->apply({draft, draft.spec, context, setting.values, setting.place});
       if (setting.option->scope == SubmitOption::Scope::sweep && draft.sweep.first_given.empty())

@@ -28,30 +28,29 @@ void read_failures(Session& session, JobPast& past) {
 
 }  // namespace
 
-void History::outcomes(JobId job, TaskNumber after, std::uint32_t rows,
+void History::outcomes(JobId job, TaskNumber after, std::uint32_t rows, bool with_usage,
                        google::protobuf::RepeatedPtrField<AttemptRecord>& page) {
   constexpr std::size_t most_bytes = 8U << 20U;
   std::size_t bytes = 0;
   const std::string id = std::to_string(raw(job));
-  // A record of many tasks may have begun before the page does.
-  const auto start = session_->run(
-      "SELECT least(min(task) - 1, $2::bigint) FROM attempts WHERE job = $1 AND last_task > task AND last_task > "
-      "$2::bigint",
-      {id, std::to_string(after)});
   for (const auto& row :
        session_->run("SELECT task, last_task, attempt, host, exit_status, started_us, ended_us, cpu_us, result_values,"
-                     " nullif(ending, 'exited'), CASE WHEN ending <> 'exited' OR exit_status <> 0 THEN cause END"
+                     " nullif(ending, 'exited'), CASE WHEN ending <> 'exited' OR exit_status <> 0 THEN cause END,"
+                     " CASE WHEN $4 THEN usage END"
                      " FROM attempts WHERE job = $1 AND task > $2::bigint AND decisive ORDER BY job, task LIMIT $3",
-                     {id, start[0][0].c_str(), std::to_string(rows)})) {
+                     {id, std::to_string(task_before(*session_, job, after + 1)), std::to_string(rows),
+                      with_usage ? "true" : "false"})) {
     AttemptRecord& record = *page.Add();
     record.mutable_id()->set_task(number_in<TaskNumber>(row[0]));
     record.set_last_task(number_in<TaskNumber>(row[1]));
     record.mutable_id()->set_number(number_in<std::uint32_t>(row[2]));
     record.set_host(row[3].c_str());
+    record.set_decisive(true);
     Outcome& outcome = *record.mutable_outcome();
     if (!row[4].is_null()) outcome.set_exit_status(number_in<std::uint32_t>(row[4]));
     outcome.set_started_us(number_in<std::int64_t>(row[5]));
     outcome.set_ended_us(number_in<std::int64_t>(row[6]));
+    if (with_usage) *outcome.mutable_usage() = message_of<Usage>(row[11]);
     outcome.mutable_usage()->set_user_us(number_in<std::int64_t>(row[7]));
     outcome.set_values(bytes_of(row[8]));
     if (!row[9].is_null()) outcome.set_ending(ending_named(row[9].c_str()));

@@ -36,12 +36,7 @@ void add_attempts(Session& session, JobId job, const JobSelector& selector, Atte
   const TaskNumber first = selector.has_tasks() ? selector.tasks().first() : 1;
   const TaskNumber last = selector.has_tasks() ? selector.tasks().last() : limits::task_number;
   if (after.job != job) after = {job, 0, 0};
-  if (after.task == 0 && first > 1) {
-    const auto covering = session.run(
-        "SELECT least(min(task), $2) - 1 FROM attempts WHERE job = $1 AND last_task > task AND last_task >= $2",
-        {std::to_string(raw(job)), std::to_string(first)});
-    after = {job, covering[0][0].as<TaskNumber>(), INT32_MAX};
-  }
+  if (after.task == 0 && first > 1) after = {job, task_before(session, job, first), INT32_MAX};
   const auto rows =
       session.run(formatted("SELECT {} FROM attempts WHERE job = $1 AND (job, task, attempt) > ($1, $2, $3)"
                             " AND last_task >= $4 AND task <= $5 ORDER BY job, task, attempt LIMIT $6",

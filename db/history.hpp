@@ -58,7 +58,7 @@ class History {
   [[nodiscard]] std::vector<JobId> finished_without_results(const std::vector<JobId>& among);
 
   // Its tasks' outcomes in order, with only what `collect` shows.
-  void outcomes(JobId job, TaskNumber after, std::uint32_t rows,
+  void outcomes(JobId job, TaskNumber after, std::uint32_t rows, bool with_usage,
                 google::protobuf::RepeatedPtrField<AttemptRecord>& page);
   [[nodiscard]] Blob blob(const std::string& hash);
   // Of the jobs, and as much of those that they depend on as a retry needs. Unknown jobs are left out.

@@ -81,4 +81,12 @@ AttemptRecord attempt_of(const pqxx::row& row) {
   return record;
 }
 
+TaskNumber task_before(Session& session, JobId job, TaskNumber task) {
+  const auto run = session.run(
+      "SELECT task FROM attempts WHERE job = $1 AND last_task > task AND last_task >= $2::bigint"
+      " ORDER BY job, last_task LIMIT 1",
+      {std::to_string(raw(job)), std::to_string(task)});
+  return std::min(task, run.empty() ? task : run[0][0].as<TaskNumber>()) - 1;
+}
+
 }  // namespace nightjar

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/ids.hpp"
 #include "core/policy.pb.h"
 #include "core/run.pb.h"
 
@@ -43,5 +44,8 @@ template <class Message>
   if (!message.ParseFromString(bytes_of(field))) throw std::runtime_error("a record in the database is damaged");
   return message;
 }
+
+// Where to read on from, to meet that task: a record of many tasks may have begun before it.
+[[nodiscard]] TaskNumber task_before(Session& session, JobId job, TaskNumber task);
 
 }  // namespace nightjar

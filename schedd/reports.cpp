@@ -1,19 +1,47 @@
 #include "schedd/reports.hpp"
 
+#include "core/limits.hpp"
+#include "core/outcome.hpp"
+
 namespace nightjar {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+// The page ends where either list may go on.
+void add_parked(google::protobuf::RepeatedPtrField<AttemptRecord>& page, const std::vector<AttemptRecord>& parked,
+                bool are_more_parked) {
+  if (parked.empty()) return;
+  const TaskNumber last = std::min(page.empty() ? limits::task_number : page.rbegin()->last_task(),
+                                   are_more_parked ? parked.back().last_task() : limits::task_number);
+  page.Add(parked.begin(), parked.end());
+  std::ranges::stable_sort(page, {}, &AttemptRecord::last_task);
+  while (page.rbegin()->id().task() > last) page.RemoveLast();
+}
+
+}  // namespace
+
 void Reports::collect(const std::shared_ptr<Client>& client, const wire::Collect& request) {
-  archive_.query(client, [caller = client->caller, request](History& history) {
-    constexpr std::uint32_t most_rows = 10'000;
-    const JobId job{request.job()};
+  std::vector<AttemptRecord> parked;
+  const State& state = leader_.state();
+  const JobId job{request.job()};
+  const std::uint32_t rows = std::min<std::uint32_t>(request.rows(), 10'000);
+  for (auto past = state.pasts.upper_bound({job, request.after_task()});
+       past != state.pasts.end() && past->first.job == job && parked.size() < rows; ++past) {
+    if (past->second.error().empty()) continue;
+    AttemptRecord& record = parked.emplace_back();
+    record.mutable_id()->set_task(past->first.task);
+    record.set_last_task(past->first.task);
+    *record.mutable_outcome() = make_outcome(NO_FILE, past->second.error(), {});
+  }
+  archive_.query(client, [caller = client->caller, request, job, rows, parked = std::move(parked)](History& history) {
     const JobRecord record = record_for(history, caller, job);
     wire::Reply reply;
     wire::Collected& page = *reply.mutable_collected();
-    request.rows() == 0
-        ? page.set_design(history.blob(record.design_hash()).content)
-        : history.outcomes(job, request.after_task(), std::min(request.rows(), most_rows), *page.mutable_outcomes());
+    if (rows == 0) return page.set_design(history.blob(record.design_hash()).content), sending(std::move(reply));
+    history.outcomes(job, request.after_task(), rows, request.with_usage(), *page.mutable_outcomes());
+    add_parked(*page.mutable_outcomes(), parked, parked.size() == rows);
     return sending(std::move(reply));
   });
 }

@@ -20,6 +20,7 @@ constexpr std::array own_columns{"outcome", "exit_status", "host", "started_at",
 
 std::string_view verdict_of(const AttemptRecord* record) {
   if (record == nullptr) return "missing";
+  if (!record->decisive()) return "error";
   const Outcome& outcome = record->outcome();
   return is_success(outcome)                                       ? "succeeded"
          : outcome.started_us() == 0 && record->id().number() == 0 ? "cancelled"

@@ -63,7 +63,7 @@ void SweepMaker::make(Draft& draft, const std::function<void(Design&)>& add_fact
     read_design_file(files_[path], printable(path), design, notes);
     spec.mutable_warnings()->Add(notes.begin(), notes.end());
   } else if (options.repeats == 1 || options.hypercube > 0) {
-    refuse("--lhs", "name the variables with --vars FILE, or run one script many times with --repeat COUNT");
+    refuse("--lhs", "name the variables with --vars FILE, or run one script many times with --repeat 2 or more");
   }
   draft.design = design.SerializeAsString();
 
@@ -72,10 +72,6 @@ void SweepMaker::make(Draft& draft, const std::function<void(Design&)>& add_fact
   spec.mutable_sweep()->set_seed(options.seed.value_or(seed));
   const Points points(draft.design, spec.sweep().seed());
   check_templates(spec, points);
-  for (const std::string& name : points.names()) {
-    if (draft.variables.contains(name))
-      refuse("-v", formatted("{} is a variable of the sweep, so -v cannot set it", name));
-  }
   spec.mutable_array()->set_first(1);
   spec.mutable_array()->set_last(points.size());
   spec.mutable_array()->set_step(1);

@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <array>
 #include <clocale>
 #include <optional>
 
@@ -89,6 +90,14 @@ bool may_group_thousands(std::string_view cell) {
   return comma <= 3 && !cell.starts_with('0') && cell.size() == comma + 4 && is_digits(cell.substr(comma + 1));
 }
 
+bool is_number(std::string_view cell) {
+  return parse_number<double>(cell.substr(cell.starts_with('+') ? 1 : 0)).has_value();
+}
+
+bool is_quoted(const CsvRow& row, const std::string& cell) {
+  return row.text.find('"' + cell + '"') != std::string_view::npos;
+}
+
 class TableReader {
  public:
   TableReader(std::string_view text, const std::string& origin, std::vector<std::string>& notes)
@@ -98,11 +107,14 @@ class TableReader {
     choose_layout();
     read_header();
     const std::size_t open_quote = read_csv(text_, layout_.separator, [this](CsvRow& row) {
+      if (row.line + 1 == layout_.header.line) above_ = row;
       if (row.line > layout_.header.line) read_row(row);
       return true;
     });
     if (open_quote != 0) fail(open_quote, "a quote opens here and is never closed");
     if (table_.cells().empty()) fail(layout_.header.line, "there are no rows below this header");
+    check_header_is_sure();
+    check_rows_are_points();
     if (!first_comma_.empty() && (has_points_ || !has_sure_comma_)) {
       fail(comma_line_, formatted("{} could have a decimal comma, thousands or two numbers; write it with a point or "
                                   "without the comma, or put it alone in quotes to keep it as it is",
@@ -114,6 +126,18 @@ class TableReader {
   }
 
  private:
+  // Below its first row.
+  struct Column {
+    bool has_numbers = false;
+    bool has_text = false;
+    std::size_t first_gap = 0;
+
+    void note(const std::string& cell, std::size_t line) {
+      if (cell.empty() && first_gap == 0) first_gap = line;
+      if (!cell.empty() && !has_text) (is_number(cell) ? has_numbers : has_text) = true;
+    }
+  };
+
   [[noreturn]] void fail(std::size_t line, const std::string& message) const {
     throw InputError(formatted("{}:{}: {}", origin_, line, message));
   }
@@ -138,6 +162,9 @@ class TableReader {
       return alone.header = row, false;
     });
     if (alone.header.line == 0) fail(1, "there is no table here");
+    if (const std::string& name = alone.header.cells[0];
+        name.ends_with(',') && is_variable_name(name.substr(0, name.size() - 1)))
+      alone.separator = ',', alone.header.cells = {name.substr(0, name.size() - 1), ""};
     const std::string& first = alone.header.cells[0];
     if (filled_cells(alone.header) == 1 && !layout_.has_names && is_variable_name(without_accents(first)))
       return void(layout_ = alone);
@@ -150,6 +177,7 @@ class TableReader {
 
   void read_header() {
     const CsvRow& header = layout_.header;
+    columns_.resize(header.cells.size());
     for (const std::string& heading : header.cells) {
       if (heading.empty()) continue;
       const std::string name = name_for(heading);
@@ -168,7 +196,8 @@ class TableReader {
 
   void read_row(CsvRow& row) {
     const auto& headings = layout_.header.cells;
-    if (row.text.starts_with('#') && filled_cells(row) == 1 && (table_.names_size() > 1 || row.text.starts_with("# ")))
+    if (row.text.starts_with('#') &&
+        (row.text.starts_with("# ") ? filled_cells(row) == 1 : row.cells.size() <= last_column_))
       return;
     if (row.cells == headings) fail(row.line, "the header is repeated here; remove it");
     if (row.cells.size() <= last_column_) {
@@ -180,21 +209,60 @@ class TableReader {
       if (column < headings.size() && !headings[column].empty()) {
         if (layout_.separator != ',') read_decimal_mark(cell, row);
         table_.mutable_cells()->append(cell).push_back('\0');
+        if (first_.line != 0) columns_[column].note(cell, row.line);
       } else if (!cell.empty()) {
         fail(row.line, formatted("{} is in column {}, which the header on line {} does not name{}", cited(cell),
                                  column + 1, layout_.header.line,
                                  column < headings.size() ? "" : "; quote a value that has the separator in it"));
       }
     }
+    if (first_.line == 0) first_ = row;
+    std::swap(last_, row);
+  }
+
+  // A header is known by the numbers below it. Without any, the line above it may be the real one.
+  void check_header_is_sure() {
+    if (above_.line == 0 || std::ranges::any_of(first_.cells, is_number)) return;
+    above_.cells[0] = trim(std::string_view(above_.cells[0]).substr(above_.text.starts_with('#') ? 1 : 0));
+    if (!std::ranges::all_of(above_.cells, is_variable_name)) return;
+    fail(above_.line,
+         "this line or the next could be the header. If this one is, remove any # and quote values that "
+         "have a separator; if not, put an empty line after it");
+  }
+
+  void check_rows_are_points() {
+    const bool has_number = std::ranges::any_of(first_.cells, is_number);
+    for (std::size_t at = 0; at <= last_column_; ++at) {
+      const Column& column = columns_[at];
+      if (!column.has_numbers || column.has_text) continue;
+      const std::string& cell = first_.cells[at];
+      if (!has_number && !cell.empty() && !is_quoted(first_, cell)) {
+        fail(first_.line, formatted("{} stands above a column of numbers, as a unit or a second header would; remove "
+                                    "one of the two rows, or put it in quotes if it is a value",
+                                    cited(cell)));
+      }
+      if (const std::size_t line = cell.empty() ? first_.line : column.first_gap; line != 0)
+        notes_.push_back(
+            formatted("{}:{}: {} is empty, in a column of numbers", origin_, line, layout_.header.cells[at]));
+    }
+    const std::string& label = *std::ranges::find_if_not(last_.cells, &std::string::empty);
+    constexpr std::array sums{"total", "totals", "total:", "grand total"};
+    if (last_.line != first_.line && std::ranges::count(sums, lower_case(label)) > 0 && !is_quoted(last_, label))
+      fail(last_.line,
+           formatted("{} looks like a sum of the rows above; remove it, or put it in quotes", cited(label)));
   }
 
   void read_decimal_mark(std::string& cell, const CsvRow& row) {
     has_points_ = has_points_ || (cell.find('.') != std::string::npos && parse_number<double>(cell));
+    if (const auto comma = cell.find(','); comma != std::string::npos && comma >= 5 && cell[comma - 4] == '.' &&
+                                           is_number(cell.substr(0, comma)) && is_digits(cell.substr(comma + 1)) &&
+                                           !is_quoted(row, cell))
+      fail(row.line, formatted("{} has a mark for thousands; write it without, or put it in quotes", cited(cell)));
     if (!has_decimal_comma(cell)) return;
     // Quotes say that it is text, unless they are around everything.
     const bool quotes_all = static_cast<std::size_t>(std::ranges::count(row.text, '"')) >= 2 * filled_cells(row) &&
                             layout_.header.text.starts_with('"');
-    if (!quotes_all && row.text.find('"' + cell + '"') != std::string_view::npos) return;
+    if (!quotes_all && is_quoted(row, cell)) return;
     has_sure_comma_ = has_sure_comma_ || !may_group_thousands(cell);
     if (first_comma_.empty()) first_comma_ = cell, comma_line_ = row.line;
     std::ranges::replace(cell, ',', '.');
@@ -206,6 +274,10 @@ class TableReader {
   Layout layout_;
   std::size_t last_column_ = 0;
   Factor table_;
+  std::vector<Column> columns_;
+  CsvRow above_;  // The header.
+  CsvRow first_;
+  CsvRow last_;
   std::string first_comma_;
   std::size_t comma_line_ = 0;
   bool has_sure_comma_ = false;

@@ -4,6 +4,7 @@
 
 #include "core/input_error.hpp"
 #include "core/selector.hpp"
+#include "core/task_set.hpp"
 #include "core/text.hpp"
 
 namespace nightjar {
@@ -38,6 +39,20 @@ JobDetail describe_job(Connection& connection, const JobSelector& job, bool with
   const wire::Reply reply = connection.ask(request);
   if (reply.descriptions().jobs().empty()) throw InputError("there has never been a job " + format_selector(job));
   return reply.descriptions().jobs(0);
+}
+
+std::pair<JobDetail, JobSelector> find_job(Connection& connection, const std::string& word) {
+  JobSelector selector = parse_selector(word);
+  try {
+    return {describe_job(connection, selector), selector};
+  } catch (const InputError&) {
+    const auto dot = word.rfind('.');
+    if (selector.name().empty() || dot == std::string::npos || !parse_selector("1" + word.substr(dot)).has_tasks())
+      throw;
+    selector.set_name(word.substr(0, dot));
+    *selector.mutable_tasks() = parse_task_range(word.substr(dot + 1));
+    return {describe_job(connection, selector), selector};
+  }
 }
 
 void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit,

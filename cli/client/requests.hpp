@@ -17,6 +17,8 @@ void for_each_listing(Connection& connection, const List& query, const std::func
 [[nodiscard]] std::vector<JobDetail> describe_jobs(Connection& connection, const std::vector<JobSelector>& jobs);
 // Finished or not. Throws InputError if there has never been such a job.
 [[nodiscard]] JobDetail describe_job(Connection& connection, const JobSelector& job, bool with_peak = false);
+// Likewise, from JOB[.TASKS]. A name may end in a dot and digits, so the whole word is tried first.
+[[nodiscard]] std::pair<JobDetail, JobSelector> find_job(Connection& connection, const std::string& word);
 
 using AttemptVisitor = std::function<void(const JobRecord&, const AttemptRecord&)>;
 void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit,

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <future>
 
@@ -20,7 +21,8 @@ namespace {
 using Visitor = std::function<void(TaskNumber, const AttemptRecord*)>;
 
 // The next page is on its way while one is visited.
-void for_each_task(const ClusterFolder& folder, const JobRecord& job, const TaskSet& wanted, const Visitor& visit) {
+void for_each_task(const ClusterFolder& folder, const JobRecord& job, const TaskSet& wanted, bool with_usage,
+                   const Visitor& visit) {
   constexpr std::size_t page_bytes = 1U << 20U;
   const ArrayShape shape(job.spec());
   Connection connection(folder, patience_for_files);
@@ -28,6 +30,7 @@ void for_each_task(const ClusterFolder& folder, const JobRecord& job, const Task
     wire::Request request;
     request.mutable_collect()->set_job(job.id());
     request.mutable_collect()->set_after_task(task);
+    request.mutable_collect()->set_with_usage(with_usage);
     request.mutable_collect()->set_rows(static_cast<std::uint32_t>(rows));
     return std::async(std::launch::async, [&connection, request] { return connection.ask(request); });
   };
@@ -71,7 +74,15 @@ class Joiner {
 
   // Says whether the task has it.
   [[nodiscard]] bool write(TaskNumber task, const AttemptRecord& record) {
-    is_in_header_ = has_header_ && has_written_;
+    const bool has_it = write_part(task, record);
+    // Or one task's last line would run into the next one's first.
+    if (last_byte_.value_or('\n') != '\n' && (stream_ || has_header_)) take("\n");
+    return has_it;
+  }
+
+ private:
+  bool write_part(TaskNumber task, const AttemptRecord& record) {
+    is_in_header_ = has_header_ && last_byte_;
     const Sink sink = [this](std::string_view bytes) { take(bytes); };
     const TaskPlace place{job_, task, record.host(), home_};
     const StoredResult* const result = stored({JobId{job_.id()}, task, record.id().number()});
@@ -88,26 +99,34 @@ class Joiner {
       return read_stream(connection_, *result, *stream_, sink), true;
     if (was_staged || (!is_output && job_.spec().join_streams())) return !was_staged;
     const std::string& asked = is_output ? job_.spec().stdout_path() : job_.spec().stderr_path();
-    if (job_.spec().has_sweep() && asked.empty() && !bundle.is_plain()) return true;  // It wrote nothing.
-    const StreamFile file = stream_file(place, *stream_);
-    const std::string path = file_exists(file.path + "/.") ? path_from(file.path, file.default_name) : file.path;
-    return std::exchange(last_path_, path) == path || copy_file(path);
+    const Usage& usage = record.outcome().usage();
+    if (job_.spec().has_sweep() && asked.empty() && !bundle.is_plain())
+      return result != nullptr || !usage.kept_streams();  // It wrote nothing, unless that has been dropped.
+    const std::string path = stream_path(place);
+    if (ArrayShape(job_.spec()).size() > 1 && path == stream_path({job_, task + 1, record.host(), home_}))
+      throw InputError(formatted("its tasks all write to {}, so read that", printable(path)));
+    return copy_file(path, is_output ? usage.output_offset() : usage.errors_offset());
   }
 
- private:
+  [[nodiscard]] std::string stream_path(const TaskPlace& place) const {
+    const StreamFile file = stream_file(place, stream_.value());
+    return file_exists(file.path + "/.") ? path_from(file.path, file.default_name) : file.path;
+  }
+
   void take(std::string_view bytes) {
     if (is_in_header_) {
       const auto end = bytes.find('\n');
       is_in_header_ = end == std::string_view::npos;
       bytes.remove_prefix(is_in_header_ ? bytes.size() : end + 1);
     }
-    has_written_ = has_written_ || !bytes.empty();
+    if (!bytes.empty()) last_byte_ = bytes.back();
     write_out(bytes);
   }
 
-  bool copy_file(const std::string& path) {
+  bool copy_file(const std::string& path, std::uint64_t offset = 0) {
     const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!file && errno != ENOENT) throw_errno(printable(path));
+    lseek(file.get(), static_cast<off_t>(offset), SEEK_SET);
     for (std::string piece; file && !(piece = read_all(file.get(), limits::piece_bytes)).empty();) take(piece);
     return static_cast<bool>(file);
   }
@@ -129,9 +148,8 @@ class Joiner {
   std::optional<Stream> stream_;
   bool has_header_;
   bool has_ended_;
-  bool has_written_ = false;
+  std::optional<char> last_byte_;
   bool is_in_header_ = false;
-  std::string last_path_;
   std::vector<StoredResult> page_;
   AttemptKey listed_to_;
 };
@@ -151,8 +169,7 @@ struct Gap {
 
 int run_collect(const Invocation& invocation) {
   Connection connection(invocation.folder_to_use(), patience_for_files);
-  const JobSelector selector = parse_selector(invocation.only_operand("job"));
-  const JobDetail job = describe_job(connection, selector);
+  const auto [job, selector] = find_job(connection, invocation.only_operand("job"));
   const JobRecord& record = job.record();
   if (!job.private_parts()) throw InputError(formatted("job {} is not yours", record.id()));
   const ArrayShape shape(record.spec());
@@ -171,7 +188,7 @@ int run_collect(const Invocation& invocation) {
       throw OptionError(OptionError::Kind::usage, "", "--cat prints the files as they are, not JSON");
     Joiner joiner(connection, record, *name, invocation.has("header"), has_ended);
     Gap lacking;
-    for_each_task(connection.folder(), record, wanted, [&](TaskNumber task, const AttemptRecord* outcome) {
+    for_each_task(connection.folder(), record, wanted, true, [&](TaskNumber task, const AttemptRecord* outcome) {
       if (outcome == nullptr) return absent.add(task);
       if (!is_success(outcome->outcome())) return failed.add(task);
       if (!joiner.write(task, *outcome)) lacking.add(task);
@@ -185,7 +202,7 @@ int run_collect(const Invocation& invocation) {
   if (record.spec().has_sweep())
     points.emplace(design_of(connection, JobId{record.id()}), record.spec().sweep().seed());
   const auto table = invocation.has("json") ? ResultTable::as_json(points) : ResultTable::as_csv(points);
-  for_each_task(connection.folder(), record, wanted, [&](TaskNumber task, const AttemptRecord* outcome) {
+  for_each_task(connection.folder(), record, wanted, false, [&](TaskNumber task, const AttemptRecord* outcome) {
     if (outcome == nullptr || !is_success(outcome->outcome())) (outcome == nullptr ? absent : failed).add(task);
     table->add(task, outcome);
   });

@@ -146,8 +146,7 @@ void report(const Invocation& invocation, const JobDetail& job, const Fetcher& f
 
 int run_fetch(const Invocation& invocation) {
   Connection connection(invocation.folder_to_use(), patience_for_files);
-  const JobSelector selector = parse_selector(invocation.only_operand("job"));
-  const JobDetail job = describe_job(connection, selector);
+  const auto [job, selector] = find_job(connection, invocation.only_operand("job"));
   const JobId id{job.record().id()};
   const bool discards = invocation.has("discard");
   const auto chosen = invocation.has("to") ? std::optional(absolute_path(*invocation.value("to"))) : std::nullopt;

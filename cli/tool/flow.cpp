@@ -14,6 +14,7 @@
 #include "core/selector.hpp"
 #include "core/staging.hpp"
 #include "core/task_set.hpp"
+#include "wire/certificates.hpp"
 
 namespace nightjar {
 namespace {
@@ -47,14 +48,20 @@ class Flow {
     std::ignore = send(true);
     const JobRecord known = chosen ? describe_job(connection_, parse_selector(*chosen)).record() : latest_step();
     first_ = known.first_step();
+    if (known.steps() == 0) throw InputError(formatted("job {} is no step of a flow", known.id()));
     if (known.steps() != steps_.size())
       refuse_change(formatted("job {} is of a flow of {}", known.id(), counted(known.steps(), "step")));
     wire::Retries retries;
     for (std::size_t at = 0; at < steps_.size(); ++at) {
       const JobDetail job = describe_job(connection_, selector_of(id_of(at)));
       check_is_same_step(at, job.record());
-      if (job.summary().succeeded() == job.summary().tasks()) continue;
+      if (job.summary().succeeded() > 0) check_is_not_stale(at, retries);
       wire::Submit& request = requests_[at];
+      if (job.summary().succeeded() == job.summary().tasks()) {
+        if (sha256(request.script()) != job.record().script_hash())
+          complain("nightjar: warning: {} has changed since it succeeded, and is not run again\n", name_of(at));
+        continue;
+      }
       JobSpec& spec = steps_[at].draft.spec;
       for (Input& input : *spec.mutable_inputs()) {
         upload_input(connection_, input, spec);
@@ -186,6 +193,15 @@ class Flow {
       refuse_change(spec.name() + " has other tasks or points now");
   }
 
+  void check_is_not_stale(std::size_t at, const wire::Retries& earlier) const {
+    for (const Dependency& edge : steps_[at].edges) {
+      const auto is_fed = [&](const Input& input) { return input.has_feed() && input.feed().job() == edge.job(); };
+      if (edge.kind() == Dependency::AFTER_END && std::ranges::any_of(steps_[at].draft.spec.inputs(), is_fed) &&
+          std::ranges::count(earlier.jobs(), raw(id_of(edge.job() - 1)), &Retry::job) > 0)
+        refuse_change(formatted("{} has run on only a part of what {} makes", name_of(at), name_of(edge.job() - 1)));
+    }
+  }
+
   [[noreturn]] static void refuse_change(const std::string& change) {
     throw InputError(change + ", so the flow cannot be resumed; submit it afresh");
   }
@@ -206,6 +222,8 @@ int run_flow(const Invocation& invocation) {
   const bool resumes = invocation.has("resume");
   if (operands.empty() || operands.size() > (resumes ? 2 : 1))
     throw OptionError(OptionError::Kind::usage, "", "name one file");
+  if (resumes && invocation.has("dry-run"))
+    throw OptionError(OptionError::Kind::usage, "", "--dry-run does not go with --resume");
   const bool json = invocation.has("json");
   Connection connection(invocation.folder_to_use(), patience_for_files);
   Flow flow(absolute_path(operands[0]), connection);

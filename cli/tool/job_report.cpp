@@ -153,7 +153,9 @@ void print_failures(const Totals& totals) {
 }  // namespace
 
 void report_on_job(Connection& connection, const std::string& job_name, bool json) {
-  const JobDetail job = describe_job(connection, parse_selector(whole_job_of(job_name)), true);
+  const JobSelector selector = parse_selector(whole_job_of(job_name));
+  if (selector.has_tasks()) throw InputError("a report is of a whole job, so name no tasks");
+  const JobDetail job = describe_job(connection, selector, true);
   const JobSummary& summary = job.summary();
   wire::Request request;
   request.mutable_report()->set_job(summary.id());

@@ -119,8 +119,7 @@ TaskSet print_round(Connection& connection, const JobDetail& job, const TaskSet&
 
 int run_logs(const Invocation& invocation) {
   Connection connection(invocation.folder_to_use());
-  const JobSelector selector = parse_selector(invocation.only_operand("job"));
-  JobDetail job = describe_job(connection, selector);
+  auto [job, selector] = find_job(connection, invocation.only_operand("job"));
   const JobId id{job.record().id()};
   if (!job.private_parts()) throw InputError(formatted("job {} is not yours", raw(id)));
   const ArrayShape shape(job.record().spec());

@@ -92,8 +92,7 @@ int run_retry(const Invocation& invocation) {
     throw OptionError(OptionError::Kind::usage, "", "name one job; see nightjar retry --help");
 
   Connection connection(ClusterFolder::to_use(flags.cluster), patience_for_files);
-  const JobSelector selector = parse_selector(operands[0]);
-  const JobDetail job = describe_job(connection, selector);
+  const auto [job, selector] = find_job(connection, operands[0]);
   if (!job.private_parts()) throw InputError(formatted("job {} is not yours", job.record().id()));
   Draft draft{.spec = job.record().spec()};
   apply_settings(options, context, draft);

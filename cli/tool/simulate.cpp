@@ -44,6 +44,8 @@ Workload read_history(Connection& connection, Time since) {
       job.spec.clear_inputs();
       job.spec.clear_outputs();
       job.spec.clear_replicas();
+      job.spec.clear_sweep();
+      job.spec.mutable_needs()->clear_chunk();
       job.spec.mutable_needs()->clear_application();
       for (const Dependency& dependency : record.dependencies()) {
         if (places.contains(dependency.job())) job.after.push_back(places[dependency.job()]);

@@ -49,6 +49,7 @@ void KeptStreams::take(Outcome& outcome, bool long_ones_were_copied) {
     Bundle& bundle =
         *(stream.is_output ? outcome.mutable_results()->mutable_output() : outcome.mutable_results()->mutable_errors());
     bundle.set_is_plain(true);
+    outcome.mutable_usage()->set_kept_streams(true);
     bundle.set_unpacked_bytes(size);
     if (size <= limits::inline_bytes || !long_ones_were_copied) {
       std::string& content = *bundle.mutable_content();

@@ -299,7 +299,9 @@ void Shepherd::stop(Task& task, const StopOrder& order) {
 
 void Shepherd::steer(Task& task, const shepherd::Steer& order) {
   if (order.has_stop() || (order.frozen() && (task.status || task.outcome || task.stop))) chunk_->cut_short();
-  if (order.has_stop()) return stop(task, order.stop());
+  const auto& meant = order.stop().only_tasks();
+  if (order.has_stop() && (meant.empty() || std::ranges::count(meant, task.launch.id().task()) > 0))
+    return stop(task, order.stop());
   if (task.status || task.outcome || task.stop) return;
   task.launch.set_runtime_limit_us(order.runtime_limit_us());
   expect_closing(task, order.has_closing() ? &order.closing() : nullptr);
@@ -463,6 +465,7 @@ Outcome Shepherd::outcome_of(const Task& task) const {
   if (task.launch.has_sandbox()) explain_sandboxed_end(task.launch, outcome);
   outcome.set_started_us(record_.started_us());
   *outcome.mutable_usage() = task.usage;
+  starter_.note_offsets(*outcome.mutable_usage());
   return outcome;
 }
 

@@ -29,6 +29,7 @@ namespace nightjar {
 struct TaskStarter::Mailbox {
   bool failed;
   Ending ending;
+  std::array<off_t, 2> offsets;
   std::array<char, 2000> cause;
 };
 
@@ -148,6 +149,7 @@ TaskStarter::TaskStarter(std::string shepherd_name)
 
 pid_t TaskStarter::start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup) {
   mailbox_->failed = false;
+  mailbox_->offsets = {};
   const pid_t shepherd = getpid();
   sandbox_status_ = launch.has_sandbox() ? open_pipe() : Pipe();
   const pid_t child = fork_into(cgroup);
@@ -174,6 +176,7 @@ void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& w
       throw_errno("can't change to the directory " + cited(launch.directory()));
     stage = NO_FILE;
     auto own = open_files(launch);
+    mailbox_->offsets = {lseek(STDOUT_FILENO, 0, SEEK_END), lseek(STDERR_FILENO, 0, SEEK_END)};
 
     stage = NO_SHELL;
     add_own_variables(own, launch, workspace, shepherd_name_);
@@ -217,6 +220,11 @@ void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& w
 std::optional<StartFailure> TaskStarter::failure() const {
   if (!mailbox_->failed) return std::nullopt;
   return StartFailure{mailbox_->ending, mailbox_->cause.data()};
+}
+
+void TaskStarter::note_offsets(Usage& usage) const {
+  usage.set_output_offset(static_cast<std::uint64_t>(std::max<off_t>(0, mailbox_->offsets[0])));
+  usage.set_errors_offset(static_cast<std::uint64_t>(std::max<off_t>(0, mailbox_->offsets[1])));
 }
 
 bool TaskStarter::sandbox_failed() const {

@@ -32,6 +32,7 @@ class TaskStarter {
   [[nodiscard]] std::optional<StartFailure> failure() const;
   // Likewise: whether its sandbox could not be set up.
   [[nodiscard]] bool sandbox_failed() const;
+  void note_offsets(Usage& usage) const;
 
  private:
   struct Mailbox;

@@ -44,7 +44,8 @@ void Porter::bring_feed(const TaskFolder& folder, Request place, const Feed& fee
     has_more = !page.sources().empty() && (feed.kind() == Feed::EVERY_TASK || found == 0);
   }
   if (found < feed.least_results())
-    throw std::runtime_error(formatted("the scheduler no longer has all the results of job {}", feed.job()));
+    throw std::runtime_error(
+        formatted("the scheduler no longer has all the results of job {}; submit the flow afresh", feed.job()));
 }
 
 Staging Porter::bring(const TaskFolder& folder, const JobRecord& job, const LiveAttempt& attempt) {

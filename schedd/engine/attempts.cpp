@@ -153,7 +153,8 @@ Point next_attempt_at(const State& state, const Job& job, Position position) {
 }
 
 void fill_chunk(const State& state, Job& job, const Host& host, const Point& first, LiveAttempt& attempt) {
-  for (std::uint32_t size = 1; size < job.request_class->needs.chunk(); ++size) {
+  const std::uint32_t most = job.sweep ? std::min(job.request_class->needs.chunk(), job.sweep->longest_chunk) : 1;
+  for (std::uint32_t size = 1; size < most; ++size) {
     const auto position = next_task_for(state, job, host);
     if (!position) return;
     job.waiting.erase(*position);
@@ -208,6 +209,16 @@ void start_task(State& state, Job& job, Position position, QueueIndex queue, con
   job_changed(state, job);
 }
 
+void note_wait(const State& state, const Job& job, const LiveAttempt& attempt, AttemptRecord& record) {
+  const TaskNumber task = attempt.id().task();
+  const auto past = state.pasts.find({job.id, task});
+  if (attempt.restarted() || attempt.is_copy() || (past != state.pasts.end() && !past->second.votes().empty())) return;
+  const bool was_retried = job.retrial && micros(job.retrial->at) <= attempt.dispatched_us() &&
+                           (!job.retrial->tasks || job.retrial->tasks->contains(job.shape.position_of(task)));
+  record.set_waited_us(
+      std::max<std::int64_t>(0, attempt.dispatched_us() - micros(was_retried ? job.retrial->at : job.submitted)));
+}
+
 void conclude(State& state, Job& job, const LiveAttempt& attempt, Outcome outcome) {
   // After a power cut, a host may have the record of a success but not the folder.
   if (attempt.staged() && is_success(outcome) && !outcome.has_results()) {
@@ -228,9 +239,7 @@ void conclude(State& state, Job& job, const LiveAttempt& attempt, Outcome outcom
   record.set_slots(slots_of(attempt));
   record.set_project(attempt.project());
   record.set_resources(attempt.resources());
-  if (!attempt.restarted() && !attempt.is_copy())
-    record.set_waited_us(
-        std::max<std::int64_t>(0, attempt.dispatched_us() - micros(job.retrial ? job.retrial->at : job.submitted)));
+  note_wait(state, job, attempt, record);
   *record.mutable_outcome() = std::move(outcome);
   record.set_decisive(settle_task(state, job, attempt, record));
   // What a failure wrote says why it failed, and what went before a checkpoint is not written again.
@@ -359,6 +368,11 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
   state.effects.changes.live_attempts[key].reset();
   state.pass_due = true;
   if (attempt.points().empty()) return conclude(state, job, attempt, std::move(outcome));
+  if (outcome.ends_chunk()) {
+    const int begun = 1 + outcome.followers_size();
+    const auto twice = static_cast<std::uint32_t>(2 * begun);
+    job.sweep->longest_chunk = begun < attempt.points_size() ? twice : std::max(twice, job.sweep->longest_chunk);
+  }
   split_chunk(state, attempt, std::move(outcome),
               [&](const LiveAttempt& alone, Outcome own) { conclude(state, job, alone, std::move(own)); });
 }

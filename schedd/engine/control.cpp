@@ -146,15 +146,20 @@ class Controller {
     const LiveAttempt& attempt = booked.live;
     const bool already =
         attempt.has_stop() && (attempt.stop().ending() == DELETED || attempt.stop().ending() == SUPERSEDED);
-    if (!already) {
+    const bool is_whole = std::ranges::all_of(attempt.points(), &Point::deleted);
+    if (!already || !attempt.stop().only_tasks().empty()) {
       StopOrder order = stop_order(DELETED, cause);
       order.set_deleted_by(caller_.identity.name());
+      for (const Point& point : attempt.points()) {
+        if (point.deleted() && !is_whole && !attempt.rerunnable()) order.add_only_tasks(point.id().task());
+      }
       stop_attempt(state_, booked, std::move(order));
     }
     if (request_.force() && attempt.stop().warning_signal() != 0) {
       steer_attempt(state_, booked, [](LiveAttempt& live) { live.mutable_stop()->clear_warning_signal(); });
     }
-    if (!request_.force()) return already ? ControlResult::ALREADY_REGISTERED : ControlResult::REGISTERED;
+    // The rest of a chunk must not start elsewhere while its host may still be running it.
+    if (!request_.force() || !is_whole) return already ? ControlResult::ALREADY_REGISTERED : ControlResult::REGISTERED;
     // A host that can be reached reports within moments, and its slot stays booked until the processes are gone.
     Outcome outcome = make_outcome(DELETED, cause + " while its host was out of reach", state_.now);
     outcome.set_started_us(attempt.dispatched_us());
@@ -199,6 +204,10 @@ class Controller {
     Job& job = *target.job;
     const bool hold = request_.verb() == Control::HOLD;
     const TaskSet chosen = target.chosen();
+    if (hold && job.is_halted()) {
+      job.sweep->held_before_halt = job.sweep->held_before_halt | chosen;
+      job_changed(state_, job);
+    }
     const TaskSet changed = (hold ? chosen - job.held : chosen & job.held) & unfinished_tasks(state_, job);
     if (changed.empty()) return;
     job.held = hold ? job.held | chosen : job.held - chosen;

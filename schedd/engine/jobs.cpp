@@ -44,6 +44,7 @@ void take_record(State& state, Job& job, const JobRecord& record, std::string se
   job.notify = spec.notify();
   job.is_session = spec.has_session();
   job.never_park = spec.never_park();
+  job.has_dependencies = !record.dependencies().empty();
   job.luggage = luggage_of(spec);
   if (spec.has_sweep() && !job.sweep) {
     SharedBlob design = use_blob(state, record.design_hash());
@@ -113,7 +114,11 @@ Job& enter_job(State& state, const JobRecord& record, std::string serialised, co
   job.failed = progress.failed();
   job.first_failure = progress.first_failure();
   job.awaits_failure = progress.awaits_failure();
-  if (job.sweep) job.sweep->recent_failures = progress.recent_failures(), job.sweep->halted = progress.halted();
+  if (job.sweep) {
+    job.sweep->recent_failures = progress.recent_failures();
+    job.sweep->halted = progress.halted();
+    job.sweep->held_before_halt = TaskSet::from_pairs(progress.held_before_halt());
+  }
   if (const auto past = job.retrial ? state.pasts.extract({id, 0}) : decltype(state.pasts)::node_type()) {
     job.retrial->passed_over = TaskSet::from_pairs(past.mapped().passed_over());
     job.waiting = job.waiting - job.retrial->passed_over;
@@ -318,6 +323,7 @@ JobProgress progress_of(const State& state, const Job& job) {
     waiting = waiting | (job.retrial->passed_over - TaskSet(0, waiting.runs().front().first));
   *progress.mutable_waiting() = waiting.to_pairs();
   if (job.sweep) progress.set_recent_failures(job.sweep->recent_failures), progress.set_halted(job.sweep->halted);
+  if (progress.halted()) *progress.mutable_held_before_halt() = job.sweep->held_before_halt.to_pairs();
   *progress.mutable_held() = job.held.to_pairs();
   progress.set_succeeded(job.succeeded);
   progress.set_failed(job.failed);

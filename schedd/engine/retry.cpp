@@ -13,6 +13,7 @@ struct Plan {
   JobRecord record;
   Submission submission;
   TaskSet tasks;
+  TaskSet chosen;
   bool awaits_failure = false;
   bool acts = false;
 };
@@ -80,10 +81,9 @@ Plan plan_retry(const State& state, const Caller& caller, RetryOrder order, cons
   if (old.has_session()) throw InputError("an interactive job cannot be run again");
   if (past.result && past.result->failed() != past.failed.size())
     throw InputError(formatted("the tasks of job {} are past the policy's `history`, and no longer known", raw(id)));
-  if (order.request.has_tasks()) {
-    validate(order.request.tasks());
-    plan.tasks = plan.tasks & ArrayShape(old).select(order.request.tasks());
-  }
+  if (order.request.has_tasks()) validate(order.request.tasks());
+  plan.chosen = order.request.has_tasks() ? ArrayShape(old).select(order.request.tasks()) : ArrayShape(old).all();
+  plan.tasks = plan.tasks & plan.chosen;
   heed_predecessors(state, pasts, earlier, plan);
   // A step that has yet to fail takes a mended script or request too.
   plan.acts = !plan.tasks.empty() || job != nullptr;
@@ -120,9 +120,25 @@ Job& revive(State& state, const Plan& plan, const JobSummary& result) {
   progress.set_first_failure(result.trouble());
   progress.set_awaits_failure(plan.awaits_failure);
   state.effects.changes.jobs[JobId{plan.record.id()}] = plan.record;
-  Job& job = enter_job(state, plan.record, plan.record.SerializeAsString(), progress);
-  link_dependencies(state, job, plan.record.dependencies());
-  return job;
+  return enter_job(state, plan.record, plan.record.SerializeAsString(), progress);
+}
+
+// As after a restart, a job waits for each unfinished one that its record names.
+void relink(State& state, const std::set<JobId>& revived) {
+  const auto is_revived = [&](const Dependency& each) { return revived.contains(JobId{each.job()}); };
+  for (auto& [id, job] : state.jobs) {
+    if (!job.has_dependencies) continue;
+    const Dependencies dependencies = job.record().dependencies();
+    if (!revived.contains(id) && std::ranges::none_of(dependencies, is_revived)) continue;
+    unlink_dependencies(state, job, dependencies);
+    link_dependencies(state, job, dependencies);
+    job_changed(state, job);
+  }
+}
+
+void forget_hosts_of(Experience& experience, const TaskSet& tasks) {
+  for (auto& [host, voted] : experience.voted) voted = voted - tasks;
+  std::erase_if(experience.doubts, [&](const auto& doubt) { return tasks.contains(doubt.first); });
 }
 
 void carry_out(State& state, const Caller& caller, Plan& plan, const JobPast& past) {
@@ -138,13 +154,15 @@ void carry_out(State& state, const Caller& caller, Plan& plan, const JobPast& pa
   Job& job = past.result ? revive(state, plan, *past.result) : state.jobs.at(JobId{record.id()});
   if (!past.result) rewrite_job(state, job, record, job.request_class->expedited);
 
-  const TaskSet parked = clear_errors(state, job, job.shape.all());
+  const TaskSet parked = clear_errors(state, job, plan.chosen);
   plan.reply.set_was_released(lift_halt(job));
-  if (plan.reply.was_released()) job.held = {};
+  if (plan.reply.was_released()) job.held = job.sweep->held_before_halt;
   plan.reply.set_tasks(plan.tasks.size() + parked.size());
   if (!plan.tasks.empty()) {
     take_back_outcomes(state, job, plan.tasks, past);
     job.waiting = job.waiting | plan.tasks;
+    job.retrial->tasks = job.retrial->tasks.value_or(TaskSet()) | plan.tasks;
+    if (job.experience) forget_hosts_of(*job.experience, plan.tasks);
     job.failed -= plan.tasks.size();
     if (job.failed == 0) job.first_failure.clear();
     job.retrial->passed_over = job.shape.all() - unfinished_tasks(state, job);
@@ -182,10 +200,13 @@ std::vector<Retried> retry_jobs(State& state, const Caller& caller, std::vector<
   }
   ++state.retries;
   std::vector<Retried> replies;
+  std::set<JobId> revived;
   for (auto& [id, plan] : plans) {
     if (plan.acts) carry_out(state, caller, plan, pasts.at(id));
+    if (plan.acts && pasts.at(id).result) revived.insert(id);
     replies.push_back(plan.reply);
   }
+  if (!revived.empty()) relink(state, revived);
   return replies;
 }
 

@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/limits.hpp"
 #include "core/points.hpp"
 #include "core/task_set.hpp"
 #include "policies/limits.hpp"
@@ -89,12 +90,15 @@ struct SweepState {
   std::uint32_t max_failures = 0;
   std::uint32_t recent_failures = 0;
   bool halted = false;
+  TaskSet held_before_halt;
+  std::uint32_t longest_chunk = limits::chunk;  // Lower while its chunks end early.
 };
 
 // What a retry leaves behind.
 struct Retrial {
   Time at;
   std::uint32_t earlier_attempts = 0;
+  std::optional<TaskSet> tasks;  // Not stored. Without it, any task that starts counts its wait from `at`.
   // The finished tasks between those that wait. They are stored once, or each commit would list them all.
   TaskSet passed_over;
 };
@@ -128,6 +132,7 @@ struct Job {
   std::uint32_t retries = 0;
   std::optional<bool> rerunnable;
   bool awaits_failure = false;
+  bool has_dependencies = false;
   bool notify = false;
   bool never_park = false;
   bool is_session = false;

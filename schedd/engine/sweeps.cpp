@@ -14,6 +14,12 @@ void check_design(const Submission& submission) {
   const Points points(submission.design.content, 0);
   if (spec.array().last() > points.size())
     throw InputError(formatted("the sweep has only {}", counted(points.size(), "point")));
+  Environment environment;
+  environment.ParseFromString(submission.environment.content);
+  for (const std::string& entry : environment.named()) {
+    if (const std::string name = entry.substr(0, entry.find('=')); std::ranges::count(points.names(), name) > 0)
+      throw InputError(formatted("{} is a variable of the sweep, so -v cannot set it", name), "-v");
+  }
   // A chunk's values travel in one message.
   std::size_t bytes = 0;
   Design design;
@@ -67,7 +73,7 @@ void note_sweep_failure(State& state, Job& job) {
   SweepState& sweep = *job.sweep;
   if (++sweep.recent_failures < sweep.max_failures || sweep.max_failures == 0 || std::exchange(sweep.halted, true))
     return;
-  job.held = job.shape.all();
+  sweep.held_before_halt = std::exchange(job.held, job.shape.all());
   state.effects.parked.push_back(job.id);
   state.log_event("hold", "", job.id, formatted("after {}", counted(sweep.recent_failures, "failure")));
 }

@@ -83,6 +83,28 @@ def test_a_resumed_flow_runs_only_what_failed_with_the_mended_script(own):
     assert own.read("ran").split() == ["make2", "double"] and own.read("all") == "2\n4\n6\n"
 
 
+def test_a_resumed_task_waits_for_its_own_predecessor_again(nj):
+    slow, again = nj.gate(), nj.gate()
+    text = f"""steps:
+  p: {{run: 'test $SGE_TASK_ID = 1 || {{ test -e mended || exit 1; {again.script}; }}', options: -t 1-2}}
+  q: {{run: 'test $SGE_TASK_ID = 2 || {{ {slow.script}; }}', after_each: p}}
+"""
+    jobs = submit(nj, text)
+    slow.arrival(), nj.wait(jobs["p"]), nj.write("mended", "")
+    nj.ok(f"nightjar flow --resume flow.yaml {jobs['p']}")
+    again.arrival()
+    assert nj.states(jobs["q"]) == ["r", "hqw"]
+    again.open(), slow.open()
+    assert nj.wait(jobs["q"])
+
+
+def test_a_flow_is_not_resumed_past_a_step_that_ran_on_part_of_its_input(nj):
+    calc = "calc: {run: touch v; test $SGE_TASK_ID = 1, options: -t 1-2 --output v}"
+    jobs = submit(nj, f"steps:\n  {calc}\n  merge: {{run: 'true', take: calc, after_any: calc}}")
+    assert nj.wait(jobs["merge"])
+    assert "only a part of what calc makes" in nj.fails("nightjar flow --resume flow.yaml")
+
+
 def test_a_step_never_runs_on_part_of_what_it_takes(nj):
     jobs = submit(
         nj, "steps:\n  a: {run: touch f, options: -t 1-2 --output f}\n  b: {run: 'true', take: a, options: -h}"

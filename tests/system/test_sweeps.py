@@ -76,7 +76,7 @@ def test_values_stay_text_and_output_makes_no_files(nj, options):
     ]
     assert rows[0]["parameter_task"] == "x" and rows[0]["size"] == "14"
     assert nj.json(f"nightjar collect {job}.2")[0]["parameters"] == {"v": values[1], "task": "x"}
-    assert nj.ok(f"nightjar collect {job} --cat stdout") == "".join(f"<{value}>" for value in values)
+    assert nj.ok(f"nightjar collect {job} --cat stdout") == "".join(f"<{value}>\n" for value in values)
     assert nj.run(f"nightjar logs {job}.3").stderr == (f"<{values[2]}>" if "in" in options else "<{{v}}>")
     assert sorted(path.name for path in nj.work.iterdir()) == ["in", "t.csv"]
 
@@ -177,6 +177,56 @@ def test_deleting_one_task_of_a_chunk_spares_those_that_have_not_begun(nj):
     nj.ok(f"qdel {job}.2-4:2")
     nj.wait(job)
     assert [record["ending"] for record in nj.records(job)] == ["exited", "deleted", "exited", "deleted", "exited"]
+
+
+def test_deleting_a_later_task_of_a_chunk_spares_the_one_that_runs(nj):
+    gate = nj.gate()
+    job = sweep(nj, 4, f"test $n != 2 || {{ {gate.script}; }}", "--chunk 4")
+    gate.arrival()
+    nj.ok(f"qdel {job}.3")
+    assert nj.wait(nj.submit())  # Its order has followed the same way.
+    gate.open()
+    nj.wait(job)
+    assert column(nj, job) == ["succeeded", "succeeded", "failed", "succeeded"]
+
+
+def test_cat_gives_whole_lines_of_the_last_attempt_or_says_why_not(nj):
+    job = nj.submit('printf "ok=$ok"; test -n "$ok"', "-t 1-2 -N twice")
+    nj.wait(job)
+    nj.ok("nightjar retry twice.1-2 -v ok=1")
+    assert nj.wait(job) and nj.ok(f"nightjar collect {job} --cat stdout") == "ok=1\nok=1\n"
+    assert nj.wait(job := nj.submit("echo x", "-t 1-2 -o shared"))
+    assert "all write to" in nj.fails(f"nightjar collect {job}.1 --cat stdout")
+    assert nj.wait(job := sweep(nj, 2, "echo x; echo d=-1.0D-03 >$NIGHTJAR_RESULT"))
+    nj.sql(f"DELETE FROM nightjar_data.results WHERE job = {job}")
+    assert "2 tasks without" in nj.fails(f"nightjar collect {job} --cat stdout")
+    assert column(nj, job, "d") == ["-1.0D-03"] * 2
+
+
+def test_retry_takes_only_the_chosen_tasks_and_keeps_the_users_holds(nj):
+    job = sweep(nj, 3, 'test -n "$ok" || exit 100')
+    until(lambda: column(nj, job) == ["error"] * 3)
+    assert "variable of the sweep" in nj.fails(f"nightjar retry {job} -v n=7")
+    assert "1 task to run again" in nj.ok(f"nightjar retry {job}.2 -v ok=1")
+    until(lambda: column(nj, job) == ["error", "succeeded", "error"])
+
+    job = sweep(nj, 3, 'test -n "$ok"', "-h --max-failures 1 -tc 1")
+    nj.ok(f"qrls {job}.1-2")
+    nj.wait(job)
+    nj.ok(f"nightjar retry {job} -v ok=1")
+    until(lambda: column(nj, job) == ["succeeded", "succeeded", "missing"])
+    assert nj.states(job) == ["hqw"]
+
+
+def test_a_retried_job_waits_just_once_for_each_predecessor(nj):
+    (first, early), (second, late) = nj.running(), nj.running()
+    job = nj.submit("true", f"-hold_jid {first},{second}")
+    nj.ok(f"qdel {job}")
+    nj.ok(f"nightjar retry {job}")
+    early.open()
+    assert nj.wait(first) and f"job {second}" in nj.ok(f"nightjar why {job}")
+    late.open()
+    assert nj.wait(job)
 
 
 def test_a_chunk_outlives_the_daemons_and_is_never_rerun_if_it_may_not_be(own):

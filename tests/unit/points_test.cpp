@@ -74,6 +74,9 @@ TEST(Points, ATableAsPeopleSaveItIsTheCleanOne) {
   EXPECT_EQ(listing("Débit (m/s),b\n1,\"two\nlines\"\n"), "Debit_m_s|b / 1|two\nlines");
   EXPECT_EQ(listing("x\n0,25\n1,500\n"), "x / 0.25 / 1.500");
   EXPECT_EQ(listing("a;b\n\"1,2\";3\n"), "a|b / 1,2|3");
+  EXPECT_EQ(listing("x,\n1,\n2,\n"), "x / 1 / 2");
+  EXPECT_EQ(listing("colour,x\n#f00,\n#a note\n#0f0,2\n"), "colour|x / #f00| / #0f0|2");
+  EXPECT_EQ(listing("x\n\"auto\"\n1\n\"total\"\n"), "x / auto / 1 / total");
 }
 
 TEST(Points, WhatCannotBeReadIsRefusedWithItsLine) {
@@ -87,6 +90,12 @@ TEST(Points, WhatCannotBeReadIsRefusedWithItsLine) {
            {"1,2\n3,4\n", "vars:1: in the header"},
            {"a,a\n1,2\n", "vars:1: two columns"},
            {"a,b\n", "vars:1: there are no rows"},
+           {"name\nSmith, J\nDoe, K\n", "vars:1: this line or the next could be the header"},
+           {"# metal,kind\nsteel,soft\ntin,hard\n", "vars:1: this line or the next"},
+           {"Beam study, March\nmetal,depth\nsteel,0.3\n", "vars:2: \"depth\" stands above a column of numbers"},
+           {"a,b\nm,kg\n1,2\n", "vars:2: \"m\" stands above"},
+           {"a,b\nx,1\ny,2\nTotal,3\n", "vars:4: \"Total\" looks like a sum"},
+           {"a;b\n1.250,5;0,5\n", "vars:2: \"1.250,5\" has a mark for thousands"},
            {"a,b\n1,2\na,b\n", "vars:3: the header is repeated"},
            {"a,PATH\n1,2\n", "call this one path"},
            {"a,b\n1,\xe9\n", "vars:2: this is not UTF-8"},
