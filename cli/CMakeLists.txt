@@ -2,7 +2,7 @@ find_library(pugixml NAMES libpugixml.a pugixml REQUIRED)
 
 nightjar_library(nightjar_client
   SOURCES client/connection.cpp client/json.cpp client/output.cpp client/requests.cpp client/staging.cpp
-          client/submit_common.cpp client/submitting.cpp client/sync.cpp
+          client/submit_common.cpp client/submitting.cpp client/sync.cpp client/watching.cpp
   USES nightjar_wire Boost::json)
 
 file(GLOB q_sources CONFIGURE_DEPENDS q/*.cpp)
@@ -22,11 +22,13 @@ nightjar_program(nightjar-upload SOURCES files/upload_main.cpp USES nightjar_fil
 
 find_library(libcsv NAMES libcsv.a csv REQUIRED)
 file(GLOB campaign_sources CONFIGURE_DEPENDS campaign/*.cpp)
-nightjar_library(nightjar_campaign SOURCES ${campaign_sources} USES nightjar_client nightjar_policies ${libcsv})
+nightjar_library(nightjar_campaign SOURCES ${campaign_sources} USES nightjar_client nightjar_simulator ${libcsv})
 
+find_library(ncurses NAMES libncursesw.a ncursesw REQUIRED)
+find_library(tinfo NAMES libtinfo.a tinfo REQUIRED)
 file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 nightjar_program(nightjar SOURCES ${tool_sources}
-  USES nightjar_campaign nightjar_files nightjar_tls nightjar_staging nightjar_plugins nightjar_simulator)
+  USES nightjar_campaign nightjar_files nightjar_tls nightjar_staging nightjar_plugins ${ncurses} ${tinfo})
 install(FILES nightjar-donor.desktop nightjar-snooze.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
 
 add_library(drmaa SHARED drmaa/api.cpp drmaa/job_template.cpp drmaa/session.cpp)

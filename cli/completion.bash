@@ -11,7 +11,7 @@ _nightjar_words() {
       echo "$next"
       return
     fi
-    [[ ${path[0]} =~ ^(policy|window|host|maintenance|app)$ ]] && path=("${path[@]:0:2}") || path=("${path[0]}")
+    [[ ${path[0]} =~ ^(policy|window|host|maintenance|app|token)$ ]] && path=("${path[@]:0:2}") || path=("${path[0]}")
   fi
   case $previous in
     -q | -sq | -d) qconf -sql ;;

@@ -62,6 +62,7 @@ struct Changes {
   std::map<std::string, Membership> memberships;
   std::map<std::string, std::optional<Invitation>> invitations;  // By the hash of the secret.
   std::map<std::string, std::optional<Maintenance>> maintenance;
+  std::map<std::string, std::optional<AccessToken>> tokens;
   std::optional<Authority> authority;
   std::map<std::string, std::optional<Application>> applications;  // By NAME@VERSION.
   std::vector<StoredResult> stored_results;
@@ -82,7 +83,7 @@ struct Changes {
            usage.empty() && switches.empty() && events.empty() && receipts.empty() && !drop_receipts_before &&
            late_attempts.empty() && memberships.empty() && invitations.empty() && maintenance.empty() && !authority &&
            applications.empty() && stored_results.empty() && fetched.empty() && dropped_results.empty() &&
-           reopened.empty() && pruned.empty();
+           reopened.empty() && pruned.empty() && tokens.empty();
   }
 };
 
@@ -101,6 +102,7 @@ struct Snapshot {
   std::vector<HostFacts> hosts;
   std::vector<Membership> memberships;
   std::vector<Invitation> invitations;
+  std::vector<AccessToken> tokens;
   std::vector<Maintenance> maintenance;
   std::optional<Authority> authority;
   std::vector<Application> applications;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -9,14 +10,21 @@ namespace nightjar {
 // Something that a user asked for is refused, and asking again would not help.
 class InputError : public std::runtime_error {
  public:
-  explicit InputError(const std::string& message, std::string subject = {})
-      : std::runtime_error(message), subject_(std::move(subject)) {}
+  enum class Fault : std::uint8_t { invalid, unauthenticated, forbidden, not_found };
+
+  explicit InputError(const std::string& message, std::string subject = {}, Fault fault = Fault::invalid)
+      : std::runtime_error(message), subject_(std::move(subject)), fault_(fault) {}
+  InputError(Fault fault, const std::string& message) : InputError(message, {}, fault) {}
 
   // The option at fault, such as "-q" or "-l h_rt", so that a client can say where it was given.
   [[nodiscard]] const std::string& subject() const { return subject_; }
+  [[nodiscard]] Fault fault() const { return fault_; }
 
  private:
   std::string subject_;
+  Fault fault_;
 };
+
+using Fault = InputError::Fault;
 
 }  // namespace nightjar

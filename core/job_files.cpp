@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/staging.hpp"
 #include "core/text.hpp"
 
 namespace nightjar {
@@ -86,6 +87,22 @@ std::string path_from(std::string_view directory, std::string_view path) {
   if (path.starts_with('/')) return std::string(path);
   if (path.empty() || path == ".") return std::string(directory);
   return formatted("{}{}{}", directory, directory.ends_with('/') ? "" : "/", path);
+}
+
+bool was_staged(const JobSpec& spec, const Results* stored) {
+  return is_staged(spec) || (stored != nullptr && !stored->output().is_plain() && !stored->errors().is_plain());
+}
+
+Whereabouts whereabouts_of(Stream stream, const JobSpec& spec, const Usage& usage, const Results* stored) {
+  const bool is_output = stream == Stream::output;
+  const Results& results = stored != nullptr ? *stored : Results::default_instance();
+  const Bundle& bundle = is_output ? results.output() : results.errors();
+  if (bundle.bytes() > 0) return Whereabouts::store;
+  if (was_staged(spec, stored)) return stored != nullptr ? Whereabouts::unwritten : Whereabouts::dropped;
+  if (!is_output && spec.join_streams()) return Whereabouts::unwritten;
+  if (!spec.has_sweep() || !(is_output ? spec.stdout_path() : spec.stderr_path()).empty() || bundle.is_plain())
+    return Whereabouts::file;
+  return stored == nullptr && usage.kept_streams() ? Whereabouts::dropped : Whereabouts::unwritten;
 }
 
 }  // namespace nightjar

@@ -34,4 +34,11 @@ struct StreamFile {
 [[nodiscard]] std::string safe_file_name(std::string_view name);
 [[nodiscard]] std::string path_from(std::string_view directory, std::string_view path);
 
+enum class Whereabouts : std::uint8_t { store, file, unwritten, dropped };
+
+// Of a finished attempt's output or errors. `stored` is null if the scheduler has no results of it.
+[[nodiscard]] Whereabouts whereabouts_of(Stream stream, const JobSpec& spec, const Usage& usage, const Results* stored);
+// A job that is not staged still is on a donor.
+[[nodiscard]] bool was_staged(const JobSpec& spec, const Results* stored);
+
 }  // namespace nightjar

@@ -46,6 +46,10 @@ inline constexpr std::size_t point_bytes = 32U << 10U;        // Of one row of a
 inline constexpr std::size_t values_bytes = 16U << 10U;       // Of one task's $NIGHTJAR_RESULT.
 inline constexpr std::size_t chunk_report_bytes = 1U << 20U;  // With this much to report, a chunk ends early.
 inline constexpr std::size_t flow_steps = 1000;
+inline constexpr std::size_t tokens = 200;  // Of one user.
+inline constexpr std::size_t token_id_bytes = 6;
+inline constexpr std::size_t log_piece_bytes = 256U << 10U;
+inline constexpr std::uint32_t page_rows = 1000;
 inline constexpr int min_priority = -1023;
 inline constexpr int max_priority = 1024;
 

@@ -1,6 +1,7 @@
 #include "core/refusal.hpp"
 
 #include "core/text.hpp"
+#include "core/units.hpp"
 
 namespace nightjar {
 namespace {
@@ -133,6 +134,21 @@ std::string remedy(const Refusal& refusal) {
     default:
       return "";
   }
+}
+
+std::string verdict_of(const JobDetail& job) {
+  const JobSummary& summary = job.summary();
+  if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed: " + summary.trouble();
+  if (job.refusal().rule() == Refusal::SUSPENDED) return "is suspended: " + describe(job.refusal());
+  if (summary.running() == 0) return job.has_refusal() ? "is waiting: " + describe(job.refusal()) : "is about to start";
+  if (job.has_refusal()) return "is running, and more of it is waiting: " + describe(job.refusal());
+  if (job.rows().empty()) return "is running";
+  const TaskRow& row = job.rows(0);
+  std::vector<std::string> hosts;
+  for (const HostShare& share : row.shares())
+    hosts.push_back(formatted("{} ({})", share.host(), counted(share.slots(), "slot")));
+  return formatted("is {} on {}, since {}", row.state().starts_with('d') ? "being deleted" : "running",
+                   hosts.size() > 1 ? join(hosts, ", ") : row.host(), format_local_time(time_of(row.since_us())));
 }
 
 }  // namespace nightjar

@@ -102,7 +102,7 @@ Draft draft_job(std::span<const std::string> words, const SubmitContext& context
   if (Draft alone = draft_from({&command_line}, context); alone.help) return alone;
 
   OptionReader defaults(context);
-  defaults.read_option_file(context.site_defaults, "the policy's default_request");
+  defaults.read_option_file(context.site_defaults, site_defaults_origin);
   for (const std::string& path : context.default_files) {
     if (const auto text = context.read(path)) defaults.read_option_file(*text, path);
   }

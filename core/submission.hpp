@@ -8,6 +8,8 @@
 
 namespace nightjar {
 
+inline constexpr const char* site_defaults_origin = "the policy's default_request";
+
 // Builds a job from default files, the script's directives and qsub's words, weakest first. Throws InputError.
 [[nodiscard]] Draft draft_job(std::span<const std::string> words, const SubmitContext& context);
 

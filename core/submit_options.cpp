@@ -69,6 +69,8 @@ void set_variables(Use use) {
     }
     if (equals != std::string::npos) {
       use.draft.variables[name] = item.substr(equals + 1);
+    } else if (use.context.is_remote) {
+      throw InputError(formatted("there is no environment to take {0} from; give {0}=VALUE", name));
     } else if (const auto own = use.context.variable(name)) {
       use.draft.variables[name] = *own;
     } else {

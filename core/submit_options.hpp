@@ -22,6 +22,7 @@ struct SubmitContext {
   std::vector<std::string_view> environment;  // NAME=VALUE.
   std::uint32_t umask = 022;
   Time now;
+  bool is_remote = false;     // The submitter is elsewhere, and so has no environment here.
   std::string site_defaults;  // The policy's default_request, which is the weakest of all.
   // Files of default options, weakest first. Those that do not exist are passed over.
   std::vector<std::string> default_files;

@@ -9,5 +9,5 @@ endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/db/migrations.inc CONTENT "@literals@" @ONLY)
 
 nightjar_library(nightjar_db
-  SOURCES billing.cpp campaigns.cpp commit_statement.cpp history.cpp migrate.cpp row_array.cpp session.cpp store.cpp
+  SOURCES billing.cpp browsing.cpp campaigns.cpp commit_statement.cpp history.cpp migrate.cpp row_array.cpp session.cpp store.cpp
   USES nightjar_core PkgConfig::pqxx)

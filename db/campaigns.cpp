@@ -15,31 +15,35 @@ Number number_in(const pqxx::field& field) {
   return parse_number<Number>({field.c_str(), field.size()}).value_or(0);
 }
 
-void read_failures(Session& session, JobPast& past) {
-  const std::string job = std::to_string(past.record.id());
-  const ArrayShape shape(past.record.spec());
-  for (const auto& row : session.run("SELECT task, last_task FROM attempts WHERE job = $1 AND decisive"
-                                     " AND (ending = 'exited' AND exit_status = 0) IS NOT TRUE ORDER BY task",
-                                     {job})) {
-    past.failed.append(
-        {shape.position_of(number_in<TaskNumber>(row[0])), shape.position_of(number_in<TaskNumber>(row[1]))});
-  }
-}
+// As the index attempts_that_failed has it.
+constexpr std::string_view has_failed = "(ending = 'exited' AND exit_status = 0) IS NOT TRUE";
 
 }  // namespace
 
-void History::outcomes(JobId job, TaskNumber after, std::uint32_t rows, bool with_usage,
-                       google::protobuf::RepeatedPtrField<AttemptRecord>& page) {
+TaskSet History::failures(const JobRecord& job) {
+  const ArrayShape shape(job.spec());
+  TaskSet failed;
+  for (const auto& row : session_->run(
+           formatted("SELECT task, last_task FROM attempts WHERE job = $1 AND decisive AND {} ORDER BY job, task",
+                     has_failed),
+           {std::to_string(job.id())}))
+    failed.append({shape.position_of(number_in<TaskNumber>(row[0])), shape.position_of(number_in<TaskNumber>(row[1]))});
+  return failed;
+}
+
+void History::outcomes(JobId job, const Choice& choice, google::protobuf::RepeatedPtrField<AttemptRecord>& page) {
   constexpr std::size_t most_bytes = 8U << 20U;
   std::size_t bytes = 0;
-  const std::string id = std::to_string(raw(job));
-  for (const auto& row :
-       session_->run("SELECT task, last_task, attempt, host, exit_status, started_us, ended_us, cpu_us, result_values,"
-                     " nullif(ending, 'exited'), CASE WHEN ending <> 'exited' OR exit_status <> 0 THEN cause END,"
-                     " CASE WHEN $4 THEN usage END"
-                     " FROM attempts WHERE job = $1 AND task > $2::bigint AND decisive ORDER BY job, task LIMIT $3",
-                     {id, std::to_string(task_before(*session_, job, after + 1)), std::to_string(rows),
-                      with_usage ? "true" : "false"})) {
+  const bool is_listed = !choice.tasks.empty();
+  const std::string sql = formatted(
+      "SELECT task, last_task, attempt, host, exit_status, started_us, ended_us, cpu_us, result_values,"
+      " nullif(ending, 'exited'), CASE WHEN ending <> 'exited' OR exit_status <> 0 THEN cause END, {}"
+      " FROM attempts WHERE job = $1 AND {} AND decisive AND {} ORDER BY job, task LIMIT $3",
+      choice.with_usage ? "usage" : "NULL", is_listed ? "task = ANY($2::integer[])" : "task > $2::bigint",
+      choice.only_failed ? has_failed : "true");
+  const std::string tasks =
+      is_listed ? '{' + join(choice.tasks, ",") + '}' : std::to_string(task_before(*session_, job, choice.after + 1));
+  for (const auto& row : session_->run(sql, {std::to_string(raw(job)), tasks, std::to_string(choice.rows)})) {
     AttemptRecord& record = *page.Add();
     record.mutable_id()->set_task(number_in<TaskNumber>(row[0]));
     record.set_last_task(number_in<TaskNumber>(row[1]));
@@ -50,7 +54,7 @@ void History::outcomes(JobId job, TaskNumber after, std::uint32_t rows, bool wit
     if (!row[4].is_null()) outcome.set_exit_status(number_in<std::uint32_t>(row[4]));
     outcome.set_started_us(number_in<std::int64_t>(row[5]));
     outcome.set_ended_us(number_in<std::int64_t>(row[6]));
-    if (with_usage) *outcome.mutable_usage() = message_of<Usage>(row[11]);
+    if (choice.with_usage) *outcome.mutable_usage() = message_of<Usage>(row[11]);
     outcome.mutable_usage()->set_user_us(number_in<std::int64_t>(row[7]));
     outcome.set_values(bytes_of(row[8]));
     if (!row[9].is_null()) outcome.set_ending(ending_named(row[9].c_str()));
@@ -89,7 +93,7 @@ JobPasts History::pasts(const std::vector<JobId>& jobs) {
   std::vector<JobId> all;
   for (auto& [id, past] : found) {
     all.push_back(id);
-    if (past.record.id() != 0) read_failures(*session_, past);
+    if (past.record.id() != 0) past.failed = failures(past.record);
   }
   for (const JobSummary& result : results(all)) found[JobId{result.id()}].result = result;
   session_->run_once("COMMIT");

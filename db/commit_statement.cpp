@@ -182,6 +182,7 @@ void add_hosts_and_receipts(Builder& builder, const Changes& changes) {
                  " arch = excluded.arch, record = excluded.record, scheduler_addresses = excluded.scheduler_addresses");
   builder.named("memberships", changes.memberships);
   builder.named("invitations", changes.invitations);
+  builder.named("tokens", changes.tokens);
   builder.named("maintenance", changes.maintenance);
   if (changes.authority) {
     builder.step(formatted("INSERT INTO authority VALUES ({})", builder.next_parameter()),

@@ -58,8 +58,15 @@ class History {
   [[nodiscard]] std::vector<JobId> finished_without_results(const std::vector<JobId>& among);
 
   // Its tasks' outcomes in order, with only what `collect` shows.
-  void outcomes(JobId job, TaskNumber after, std::uint32_t rows, bool with_usage,
-                google::protobuf::RepeatedPtrField<AttemptRecord>& page);
+  struct Choice {
+    TaskNumber after = 0;
+    std::uint32_t rows = 0;
+    bool with_usage = false;
+    bool only_failed = false;
+    std::vector<TaskNumber> tasks;  // If given, only these.
+  };
+  void outcomes(JobId job, const Choice& choice, google::protobuf::RepeatedPtrField<AttemptRecord>& page);
+  [[nodiscard]] TaskSet failures(const JobRecord& job);
   [[nodiscard]] Blob blob(const std::string& hash);
   // Of the jobs, and as much of those that they depend on as a retry needs. Unknown jobs are left out.
   [[nodiscard]] JobPasts pasts(const std::vector<JobId>& jobs);
@@ -70,6 +77,27 @@ class History {
   [[nodiscard]] Time last_event_of(const std::string& host);
   // Some of the jobs that ended in that time and still have attempts, oldest first, with when they ended.
   [[nodiscard]] std::vector<std::pair<JobId, Time>> unpruned(Time from, Time until);
+
+  struct Filter {
+    JobId lowest{};
+    JobId before{};
+    std::string user;
+    std::string text;  // In lower case.
+    bool only_finished = false;
+    std::optional<bool> failed;
+    std::uint32_t rows = 0;
+  };
+  struct Found {
+    JobSummary summary;
+    std::string name;
+    std::string owner;
+    Time submitted;
+  };
+  // Newest first.
+  [[nodiscard]] std::vector<Found> search(const Filter& filter);
+  [[nodiscard]] JobId job_before(JobId job);  // Zero if there is none.
+  // Those that started, of the highest tasks up to that one; highest first.
+  [[nodiscard]] std::vector<AttemptRecord> last_attempts(JobId job, TaskNumber task, std::uint32_t rows);
 
   struct Page {
     std::vector<AttemptRecord> attempts;

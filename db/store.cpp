@@ -81,6 +81,7 @@ Snapshot Store::load() {
   snapshot.hosts = records_of<HostFacts>(session, "hosts ORDER BY name");
   snapshot.memberships = records_of<Membership>(session, "memberships");
   snapshot.invitations = records_of<Invitation>(session, "invitations");
+  snapshot.tokens = records_of<AccessToken>(session, "tokens");
   snapshot.maintenance = records_of<Maintenance>(session, "maintenance");
   snapshot.authority = directory().authority;
   snapshot.applications = records_of<Application>(session, "applications");

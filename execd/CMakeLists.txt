@@ -10,12 +10,14 @@ nightjar_library(nightjar_staging
   SOURCES donor/sandbox_check.cpp staging/file_cache.cpp staging/task_folder.cpp
   USES nightjar_execd nightjar_bundles nightjar_daemon)
 nightjar_program(nightjar-execd
-  SOURCES donor/activity.cpp donor/conditions.cpp donor/donor.cpp host_daemon.cpp host_facts.cpp main.cpp relay.cpp
-          sensors.cpp shepherd_pool.cpp staging/porter.cpp staging/stager.cpp staging/store_line.cpp uplink.cpp
+  SOURCES donor/activity.cpp donor/conditions.cpp donor/donor.cpp host_daemon.cpp host_facts.cpp log_reader.cpp
+          main.cpp relay.cpp sensors.cpp shepherd_pool.cpp staging/porter.cpp staging/stager.cpp
+          staging/store_line.cpp uplink.cpp
   USES nightjar_staging nightjar_tls)
 nightjar_program(nightjar-shepherd LEAN
   SOURCES shepherd/chunk.cpp shepherd/disk_meter.cpp shepherd/enclosure.cpp shepherd/kept_streams.cpp shepherd/main.cpp
           shepherd/memory_meter.cpp shepherd/shepherd.cpp
   USES nightjar_execd)
 nightjar_program(nightjar-session LEAN SOURCES session/command.cpp session/main.cpp USES nightjar_wire)
+nightjar_program(nightjar-peek SOURCES peek/main.cpp USES nightjar_wire)
 nightjar_program(nightjar-survey SOURCES survey/main.cpp USES nightjar_wire PkgConfig::hwloc)

@@ -25,18 +25,21 @@ HostDaemon::HostDaemon(EventLoop& loop, const ClusterFolder& folder, const Setti
                    *reports.add_usage() = usage;
                    uplink_.send(reports);
                  }}),
-      uplink_(
-          loop, folder, settings,
-          {.hello = [this] { return hello(); },
-           .on_orders = [this](wire::Orders& orders) { carry_out(orders); },
-           .on_beat_due = [this] { send_beat(); },
-           .on_change = [this] { relay_.signpost(); },
-           .on_stream = [this](const wire::Opening& opening,
-                               std::unique_ptr<Link> link) { relay_.take_call(opening.session(), std::move(link)); }}),
+      uplink_(loop, folder, settings,
+              {.hello = [this] { return hello(); },
+               .on_orders = [this](wire::Orders& orders) { carry_out(orders); },
+               .on_beat_due = [this] { send_beat(); },
+               .on_change = [this] { relay_.signpost(); },
+               .on_stream =
+                   [this](const wire::Opening& opening, std::unique_ptr<Link> link) {
+                     opening.has_log() ? logs_.take_call(opening.log(), std::move(link))
+                                       : relay_.take_call(opening.session(), std::move(link));
+                   }}),
       relay_(
           loop, folder, settings, uplink_,
           [this](const wire::SessionCall& call) { pool_.agent().visit(key_of(call.attempt()), call.name()); },
           [this](const wire::AskDonor& request) { return donor_.value().answer(request); }),
+      logs_(loop, folder, facts_.name(), settings.is_donor),
       sensors_(loop, folder, settings,
                [this](const HostLoad& load) {
                  wire::Reports reports;

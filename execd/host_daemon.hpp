@@ -4,6 +4,7 @@
 
 #include "execd/donor/donor.hpp"
 #include "execd/launch_plan.hpp"
+#include "execd/log_reader.hpp"
 #include "execd/relay.hpp"
 #include "execd/sensors.hpp"
 #include "execd/shepherd_pool.hpp"
@@ -36,6 +37,7 @@ class HostDaemon {
   ShepherdPool pool_;
   Uplink uplink_;
   Relay relay_;
+  LogReader logs_;
   Sensors sensors_;
   Stager stager_;
   std::optional<Donor> donor_;

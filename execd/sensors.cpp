@@ -55,6 +55,7 @@ void Sensors::follow(const wire::Terms& terms) {
 
 HostLoad Sensors::load() const {
   HostLoad load = measure_load(settings_);
+  load.set_clock_us(micros(wall_clock()));
   for (const auto& [program, sensor] : sensors_) {
     for (const auto& [name, value] : sensor.values) {
       Reading& reading = *load.add_readings();

@@ -45,6 +45,10 @@ excludes. A list of one needs no brackets.
 *load_interval*: _TIME_
 	How often hosts measure their load and ask their sensors; 15s by default.
 
+*on_completion*: _NAME_
+	A program in the scheduler's hooks/ folder, to be told of each job that ends.
+	See console.md in the manual.
+
 *storage*: {*quota*: _SIZE_, *keep*: _TIME_, *max_result*: _SIZE_, *host_cache*: _SIZE_, *history*: _TIME_}
 	For staged files: each user's inputs, and unfetched results (100G each); how
 	long fetched results and unneeded inputs stay (7d); what one task may send

@@ -10,12 +10,12 @@ nightjar - run a cluster, and follow its jobs
 
 # THE CLUSTER
 
-*nightjar up* [*--policy* _FILE_] [*--database* _URL_] [*--listen* _ADDRESS:PORT_] [*--store* _FOLDER_] [_HOST OPTION_...]
+*nightjar up* [*--policy* _FILE_] [*--database* _URL_] [*--listen* _ADDRESS:PORT_] [*--http* _ADDRESS:PORT_] [*--store* _FOLDER_] [_HOST OPTION_...]
 	Starts whatever is not running on this host, and returns when jobs can run.
 	Options are remembered. Without *--database* it runs a private PostgreSQL;
 	if another scheduler leads on that database, this one stands by. Without
-	*--listen* no other machine can join. *--store* keeps staged files there. On
-	a member or a donor it starts only execd.
+	*--listen* no other machine can join. *--http* moves the console, which
+	beyond loopback has TLS. *--store* keeps staged files there. On a member or a donor it starts only execd.
 
 *nightjar down* [*--kill*]
 	Stops this host's daemons and keeps the queue. With tasks running here it
@@ -30,8 +30,30 @@ nightjar - run a cluster, and follow its jobs
 	Shows the processes, hosts and durability settings. The exit status is 1
 	if the scheduler is out of reach, or something is wrong with this host.
 
+*nightjar doctor*
+	Checks this host's daemons, database, clocks, cgroups, sandbox, certificates
+	and disks, and says how to mend each. The exit status is 1 for a fault, but
+	not for a warning. For the cluster's owner.
+
 *nightjar sql* [_QUERY_]
 	Opens the database in psql, or runs one query. For administrators.
+
+# WATCHING
+
+*nightjar top* [*-u* _USER_]
+	Shows slots, queues and jobs, live, until q is pressed. Without a terminal it
+	prints them once.
+
+*nightjar web* [*--read-only*]
+	Prints a link that signs in to the console once, and on a desktop opens it.
+
+*nightjar token create* [*--name* _TEXT_] [*--expires* _TIME_] [*--read-only*]
+	Prints a token with your rights for the REST interface and /metrics, by
+	default for 90 days. It cannot be shown again.
+
+*nightjar token list* [*--user* _USER_], *nightjar token revoke* [*--user* _USER_] _ID_|_TOKEN_|all
+	Show your tokens, and end them at once. An administrator may name other users,
+	by pattern too.
 
 # HOSTS
 

@@ -159,6 +159,7 @@ struct Policy {
   Duration lease = std::chrono::minutes(5);
   Duration certificate_lifetime = std::chrono::days(365);
   std::string default_request;
+  std::string on_completion;  // A hook.
   Storage storage;
   std::uint64_t first_job_id = 1;
   std::map<std::string, double> user_shares;

@@ -140,6 +140,7 @@ class PolicyReader {
                     {"certificate_lifetime", [this](In field) { policy_.certificate_lifetime = field.duration(3s); }},
                     {"sensors", [this](In field) { policy_.sensors = program_names(field); }},
                     {"load_interval", [this](In field) { policy_.load_interval = field.duration(100ms); }},
+                    {"on_completion", [this](In field) { policy_.on_completion = field.name(); }},
                     {"storage", [this](In field) { read_storage(field, policy_.storage); }},
                     {"windows", each(&PolicyReader::read_window)},
                     {"groups", each(&PolicyReader::read_group)},

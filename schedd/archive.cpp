@@ -14,7 +14,7 @@ void Archive::query(const ClientRef& client, std::function<Sequel(History&)> que
       if (!history_) history_ = std::make_unique<History>(database_);
       sequel = query(*history_);
     } catch (const InputError& error) {
-      sequel = sending(refusal(error.what()));
+      sequel = sending(refusal(error));
     } catch (const std::exception& error) {
       history_.reset();
       sequel = [reply = passing_failure("history is unavailable: " + join(split_words(error.what()), " "))](
@@ -25,7 +25,7 @@ void Archive::query(const ClientRef& client, std::function<Sequel(History&)> que
       try {
         if (present) sequel(present);
       } catch (const InputError& error) {
-        present->reply(refusal(error.what(), error.subject()));
+        present->reply(refusal(error));
       }
     });
   };
@@ -47,7 +47,7 @@ void Archive::chore(std::function<std::function<void()>(History&)> work) {
 JobRecord record_for(History& history, const Caller& caller, JobId job) {
   auto records = job <= JobId{INT64_MAX} ? history.records({job}) : std::vector<JobRecord>();
   if (records.empty() || !caller.may_act_for(UserId{records.front().owner().uid()}))
-    throw InputError(formatted("job {} is not yours", raw(job)));
+    throw InputError(records.empty() ? Fault::not_found : Fault::forbidden, formatted("job {} is not yours", raw(job)));
   return std::move(records.front());
 }
 

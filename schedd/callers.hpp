@@ -12,10 +12,12 @@ class Callers {
   explicit Callers(UserId owner) : owner_(owner) {}
 
   // Sets the client's caller. Throws InputError if its identity will not do for the request.
-  void identify(Client& client, const wire::Request& request, const Policy& policy);
+  void identify(Client& client, const wire::Request& request, const State& state);
   [[nodiscard]] std::string owner_name();
 
  private:
+  void identify_by_token(Caller& caller, const wire::Request& request, const State& state);
+
   UserId owner_;
   AccountCache accounts_;
 };

@@ -56,10 +56,16 @@ inline void reply_after_commit(Leader& leader, const ClientRef& client, wire::Re
   leader.after_commit([client, held = std::make_shared<wire::Reply>(std::move(reply))] { reply_to(client, *held); });
 }
 
-[[nodiscard]] inline wire::Reply refusal(const std::string& message, const std::string& subject = {}) {
+[[nodiscard]] inline wire::Reply refusal(const std::string& message) {
   wire::Reply reply;
   reply.mutable_failure()->set_message(message);
-  reply.mutable_failure()->set_subject(subject);
+  return reply;
+}
+
+[[nodiscard]] inline wire::Reply refusal(const InputError& error) {
+  wire::Reply reply = refusal(std::string(error.what()));
+  reply.mutable_failure()->set_subject(error.subject());
+  reply.mutable_failure()->set_fault(static_cast<std::uint32_t>(error.fault()));
   return reply;
 }
 

@@ -8,6 +8,7 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "wire/certificates.hpp"
+#include "wire/posix.hpp"
 
 namespace nightjar {
 namespace {
@@ -76,6 +77,7 @@ void make_safe(AttemptReport& report) {
 }
 
 void make_safe(HostLoad& load) {
+  load.set_clock_us(std::max<std::int64_t>(0, load.clock_us()) - micros(wall_clock()));
   if (!std::isfinite(load.load_average())) load.clear_load_average();
   auto& readings = *load.mutable_readings();
   const auto is_unfit = [](const Reading& each) {

@@ -161,8 +161,10 @@ void Leader::flush() {
   if (!std::exchange(confirmation_wanted_, false) && effects->changes.empty()) return finish(*effects, actions);
   committing_ = true;
   with_store([effects](auto& store) { store->commit(effects->changes); },
-             [this, effects, actions = std::move(actions)] {
+             [this, effects, actions = std::move(actions), began = since_boot()] {
                retry_delay_ = {};
+               ++commits_;
+               commit_time_ += since_boot() - began;
                finish(*effects, actions);
                committing_ = false;
                flush();

@@ -37,6 +37,8 @@ class Leader {
   [[nodiscard]] std::optional<std::string> outage() const;
   [[nodiscard]] bool disk_was_just_full() const;
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
+  [[nodiscard]] std::uint64_t commits() const { return commits_; }
+  [[nodiscard]] Duration commit_time() const { return commit_time_; }
 
   [[nodiscard]] const PluginFinder& plugins() const { return setup_.plugins; }
   // Also while it stands by.
@@ -77,6 +79,8 @@ class Leader {
   bool flush_wanted_ = false;
   bool confirmation_wanted_ = false;
   bool committing_ = false;
+  std::uint64_t commits_ = 0;
+  Duration commit_time_{};
   Directory directory_;
   Duration retry_delay_{};
   std::optional<Duration> disk_full_at_;

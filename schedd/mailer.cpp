@@ -1,8 +1,5 @@
 #include "schedd/mailer.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "core/text.hpp"
 #include "wire/daemon.hpp"
 #include "wire/spawn.hpp"
@@ -23,11 +20,10 @@ void deliver(const Mail& mail) {
   // A job's name and addresses have no control characters, so they cannot start a header of their own.
   const std::string subject =
       formatted("Job{} {} ({}) {}", job.spec().has_array() ? "-array" : "", job.id(), job.spec().name(), mail.event);
-  const Fd letter(checked(memfd_create("mail", MFD_CLOEXEC), "memfd_create"));
-  write_all(letter.get(), formatted("To: {0}\nSubject: {1}\nAuto-Submitted: auto-generated\nMIME-Version: 1.0\n"
-                                    "Content-Type: text/plain; charset=UTF-8\n\n{1}\nUser = {2}\n{3}",
-                                    join(addresses, ", "), subject, job.owner().name(), mail.body));
-  lseek(letter.get(), 0, SEEK_SET);
+  const Fd letter =
+      file_in_memory(formatted("To: {0}\nSubject: {1}\nAuto-Submitted: auto-generated\nMIME-Version: 1.0\n"
+                               "Content-Type: text/plain; charset=UTF-8\n\n{1}\nUser = {2}\n{3}",
+                               join(addresses, ", "), subject, job.owner().name(), mail.body));
   addresses.insert(addresses.begin(), {"-oi", "--"});
   if (!run_to_end({.program = programs.front(),
                    .arguments = addresses,

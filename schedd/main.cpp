@@ -2,6 +2,7 @@
 
 #include "schedd/plugin_folder.hpp"
 #include "schedd/server.hpp"
+#include "web/site.hpp"
 #include "wire/daemon.hpp"
 #include "wire/settings.hpp"
 #include "wire/unix_socket.hpp"
@@ -13,12 +14,15 @@ int main(int argc, char** argv) {
     const UserId owner{geteuid()};
     const Settings settings = load_settings(folder);
     const DatabaseAddress database(folder, settings);
+    WebSite site(folder, settings, plugins_in(folder.plugins(), raw(owner)));
+    if (settings.database.empty()) rotate_too(folder.log_file("postgres"));
     Server::Setup setup{listen_at(folder.socket(), 0666),
                         listen_on(Address::parse(settings.listen)),
-                        settings.host,
+                        {settings.host, site.url()},
                         owner,
                         {database.text(), !settings.database.empty(), plugins_in(folder.plugins(), raw(owner))},
-                        store_of(folder, settings)};
+                        store_of(folder, settings),
+                        folder};
     if (owner == UserId{0}) {
       const auto account = find_account(service_account);
       if (!account) throw std::runtime_error("the service account is missing; `nightjar up` creates it");
@@ -26,6 +30,7 @@ int main(int argc, char** argv) {
     }
     EventLoop loop;
     const Server server(loop, std::move(setup));
+    site.open();
     loop.run();
   });
 }

@@ -29,7 +29,7 @@ void Reports::collect(const std::shared_ptr<Client>& client, const wire::Collect
   const std::uint32_t rows = std::min<std::uint32_t>(request.rows(), 10'000);
   for (auto past = state.pasts.upper_bound({job, request.after_task()});
        past != state.pasts.end() && past->first.job == job && parked.size() < rows; ++past) {
-    if (past->second.error().empty()) continue;
+    if (past->second.error().empty() || !request.tasks().empty()) continue;
     AttemptRecord& record = parked.emplace_back();
     record.mutable_id()->set_task(past->first.task);
     record.set_last_task(past->first.task);
@@ -40,7 +40,13 @@ void Reports::collect(const std::shared_ptr<Client>& client, const wire::Collect
     wire::Reply reply;
     wire::Collected& page = *reply.mutable_collected();
     if (rows == 0) return page.set_design(history.blob(record.design_hash()).content), sending(std::move(reply));
-    history.outcomes(job, request.after_task(), rows, request.with_usage(), *page.mutable_outcomes());
+    history.outcomes(job,
+                     {request.after_task(),
+                      rows,
+                      request.with_usage(),
+                      request.only_failed(),
+                      {request.tasks().begin(), request.tasks().end()}},
+                     *page.mutable_outcomes());
     add_parked(*page.mutable_outcomes(), parked, parked.size() == rows);
     return sending(std::move(reply));
   });
@@ -49,7 +55,7 @@ void Reports::collect(const std::shared_ptr<Client>& client, const wire::Collect
 void Reports::report(const std::shared_ptr<Client>& client, const wire::AskReport& request) {
   const State& state = leader_.state();
   if (JobId{request.job()} > state.last_job)
-    throw InputError(formatted("there has never been a job {}", request.job()));
+    throw InputError(Fault::not_found, formatted("there has never been a job {}", request.job()));
   wire::Reply reply;
   for (const Host& host : state.hosts) {
     if (!host.is_donor() || request.job() != 0) continue;
@@ -58,10 +64,11 @@ void Reports::report(const std::shared_ptr<Client>& client, const wire::AskRepor
     const auto& spells = host.membership.spells_us();
     if (!host.connected && !host.membership.removed()) donor.set_absent_since_us(spells.empty() ? 1 : *spells.rbegin());
   }
-  archive_.query(client, [request, reply](History& history) mutable {
+  slow_archive_.query(client, [request, reply](History& history) mutable {
     wire::Report& report = *reply.mutable_report();
     if (const JobId job{request.job()}; job != JobId{}) {
-      if (history.records({job}).empty()) throw InputError(formatted("there has never been a job {}", request.job()));
+      if (history.records({job}).empty())
+        throw InputError(Fault::not_found, formatted("there has never been a job {}", request.job()));
       for (AttemptTally& tally : history.tallies(job)) *report.add_tallies() = std::move(tally);
       return sending(std::move(reply));
     }

@@ -1,5 +1,7 @@
 #include "schedd/server.hpp"
 
+#include "schedd/access.hpp"
+#include "schedd/browsing.hpp"
 #include "schedd/enrolment.hpp"
 #include "schedd/sessions.hpp"
 #include "schedd/status.hpp"
@@ -18,7 +20,7 @@ constexpr Duration time_to_say_hello = std::chrono::seconds(30);
 
 Server::Server(EventLoop& loop, Setup setup)
     : loop_(loop),
-      host_(std::move(setup.host)),
+      self_(std::move(setup.self)),
       owner_(setup.owner),
       leader_(loop, setup.leader,
               {.on_leading =
@@ -30,17 +32,19 @@ Server::Server(EventLoop& loop, Setup setup)
                .on_committed = std::bind_front(&Server::on_committed, this),
                .on_lost = [this] { drop_all(); }}),
       archive_(loop, leader_, setup.leader.database),
+      reports_(loop, leader_, archive_, setup.leader.database),
       transfers_(loop, leader_, archive_, std::move(setup.store)),
       hosts_(loop, leader_, drop_,
              [this](std::unique_ptr<Link> link, Origin origin) { admit(std::move(link), std::move(origin)); }),
-      gateway_(loop, leader_, std::move(setup.network), std::bind_front(&Server::accept_remote, this)) {
+      gateway_(loop, leader_, std::move(setup.network), std::bind_front(&Server::accept_remote, this)),
+      completion_hook_(archive_, std::move(setup.folder), owner_) {
   loop.accept(std::move(setup.socket), std::bind_front(&Server::accept_local, this));
 }
 
 void Server::accept_local(Fd socket) {
   Origin origin{Origin::Way::socket, peer_of(socket.get()).identity};
   origin.owns_host = UserId{origin.claimed.uid()} == owner_;
-  origin.host = host_;
+  origin.host = self_.host;
   admit(loop_.link(std::move(socket)), std::move(origin));
 }
 
@@ -79,12 +83,13 @@ void Server::on_frame(const std::shared_ptr<Client>& client, std::string_view fr
   if (request.has_knock() || request.has_hello()) return handle_host(client, request);
   if (const auto outage = leader_.outage()) return client->reply(passing_failure(*outage));
   client->awaits_reply = true;
+  if (client->origin.way != Origin::Way::network) client->pending.reset();
   try {
     if (client->origin.way != Origin::Way::network) return handle(client, request);
     if (!request.has_enrol()) throw InputError("commands must come through a host's own socket");
     enrol(leader_, client, request.enrol());
   } catch (const InputError& error) {
-    client->reply(refusal(error.what(), error.subject()));
+    client->reply(refusal(error));
     if (client->origin.way == Origin::Way::network) drop(*client);
   }
 }
@@ -107,7 +112,7 @@ void Server::handle(const std::shared_ptr<Client>& client, wire::Request& reques
       state.host(state.hosts_by_name.at(client->origin.host)).membership.removed())
     throw InputError("this host has been removed from the cluster");
   if (client->origin.for_files) return transfers_.serve_host(client, std::move(*request.mutable_file()));
-  callers_.identify(*client, request, *state.policy);
+  callers_.identify(*client, request, state);
   const std::string& key = request.key();
   switch (request.kind_case()) {
     case wire::Request::kSubmit:
@@ -129,13 +134,15 @@ void Server::handle(const std::shared_ptr<Client>& client, wire::Request& reques
     case wire::Request::kExpedite:
       return administration_.expedite(client, key, request.expedite());
     case wire::Request::kManageHosts:
-      return administration_.manage_hosts(client, key, request.manage_hosts(), host_);
+      return administration_.manage_hosts(client, key, request.manage_hosts(), self_.host);
     case wire::Request::kBookMaintenance:
       return administration_.book_maintenance(client, key, request.book_maintenance());
     case wire::Request::kCancelMaintenance:
       return administration_.cancel_maintenance(client, key, request.cancel_maintenance());
     case wire::Request::kInvite:
       return invite(leader_, client, key, request.invite());
+    case wire::Request::kManageTokens:
+      return manage_tokens(leader_, client, key, request.manage_tokens());
     case wire::Request::kManageApplication:
       return administration_.manage_application(client, key, request.manage_application());
     case wire::Request::kFile:
@@ -155,6 +162,18 @@ void Server::handle_query(const std::shared_ptr<Client>& client, const wire::Req
       return reports_.collect(client, request.collect());
     case wire::Request::kReport:
       return reports_.report(client, request.report());
+    case wire::Request::kAskSelf:
+      return answer_self(leader_.state(), *client);
+    case wire::Request::kSearch:
+      return search_jobs(leader_, archive_, client, request.search());
+    case wire::Request::kTaskMap:
+      return map_tasks(leader_.state(), archive_, client, JobId{request.task_map().job()});
+    case wire::Request::kOverview:
+      return monitor_.answer(client, request.overview());
+    case wire::Request::kFollow:
+      return newsroom_.follow(client, request.follow().cursor());
+    case wire::Request::kReadLog:
+      return logs_.read(client, request.read_log());
     case wire::Request::kListApplications:
       return queries_.applications(client);
     case wire::Request::kAskDonor:
@@ -177,7 +196,7 @@ void Server::handle_query(const std::shared_ptr<Client>& client, const wire::Req
       pause(client);
       [[fallthrough]];
     case wire::Request::kStatus:
-      return answer_status(leader_, hosts_, host_, client);
+      return answer_status(leader_, hosts_, self_, client, request.status());
     default:
       throw InputError("the running scheduler is older than this command; restart the cluster");
   }
@@ -196,6 +215,15 @@ void Server::on_committed(const Effects& effects) {
   transfers_.on_committed(effects);
   if (!effects.changes.policies.empty()) reports_.plan_pruning();
   for (const Mail& mail : effects.mail) mailer_.send(mail);
+  completion_hook_.announce(leader_.state().policy->on_completion, effects.changes.results);
+  monitor_.on_committed(effects);
+  newsroom_.on_committed(effects);
+  for (const Event& event : effects.changes.events) {
+    log_info(event.kind, {{"actor", event.actor},
+                          {"job", event.job ? std::to_string(raw(*event.job)) : ""},
+                          {"host", event.host},
+                          {"detail", event.detail}});
+  }
 }
 
 void Server::drop(const Client& client) {

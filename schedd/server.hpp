@@ -8,11 +8,16 @@
 #include "schedd/administration.hpp"
 #include "schedd/callers.hpp"
 #include "schedd/commands.hpp"
+#include "schedd/completion_hook.hpp"
 #include "schedd/gateway.hpp"
 #include "schedd/host_links.hpp"
+#include "schedd/log_finder.hpp"
 #include "schedd/mailer.hpp"
+#include "schedd/monitor.hpp"
+#include "schedd/newsroom.hpp"
 #include "schedd/queries.hpp"
 #include "schedd/reports.hpp"
+#include "schedd/status.hpp"
 #include "schedd/transfers.hpp"
 #include "schedd/watches.hpp"
 
@@ -24,10 +29,11 @@ class Server {
   struct Setup {
     Fd socket;
     Fd network;
-    std::string host;
+    Whoami self;
     UserId owner{};
     Leader::Setup leader;
     std::string store;
+    ClusterFolder folder;
   };
 
   Server(EventLoop& loop, Setup setup);
@@ -46,7 +52,7 @@ class Server {
   void drop_all();
 
   EventLoop& loop_;
-  std::string host_;
+  Whoami self_;
   UserId owner_;
   DropClient drop_ = [this](const Client& client) { drop(client); };
   Leader leader_;
@@ -55,12 +61,16 @@ class Server {
   Commands commands_{leader_, archive_};
   Administration administration_{leader_, archive_};
   Queries queries_{leader_, archive_};
-  Reports reports_{loop_, leader_, archive_};
+  Reports reports_;
   Watches watches_{loop_, leader_, archive_};
   Transfers transfers_;
   HostLinks hosts_;
   Gateway gateway_;
   Mailer mailer_;
+  CompletionHook completion_hook_;
+  Monitor monitor_{loop_, leader_};
+  Newsroom newsroom_{loop_};
+  LogFinder logs_{loop_, leader_, archive_, hosts_};
   std::map<std::string, std::size_t> connections_of_;  // By allowance.
   std::map<const Client*, std::shared_ptr<Client>> clients_;
 };

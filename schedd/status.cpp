@@ -16,6 +16,8 @@ wire::HostStatus status_of(const State& state, const Host& host) {
   shown.set_used_slots(static_cast<std::uint32_t>(host.booked.slots()));
   shown.set_tasks(static_cast<std::uint32_t>(host.attempts.size()));
   shown.set_drained(host.membership.drained());
+  shown.set_attempts(host.membership.attempts());
+  shown.set_slot_seconds(host.membership.slot_seconds());
   shown.set_runs_scheduler(host.membership.role() == Membership::SCHEDULER);
   if (!host.outages.empty()) shown.set_maintenance(describe_outage(state, *host.outages.front()));
   if (!host.connected) return shown;
@@ -29,12 +31,13 @@ wire::HostStatus status_of(const State& state, const Host& host) {
   return shown;
 }
 
-wire::ClusterStatus status_of(const State& state, const HostLinks& hosts) {
+wire::ClusterStatus status_of(const State& state, const HostLinks& hosts, bool without_hosts) {
   wire::ClusterStatus cluster;
   cluster.set_jobs(state.jobs.size());
   cluster.set_running_tasks(state.attempts.size());
   cluster.set_policy_version(state.policy_version.version());
   for (const auto& [name, id] : state.hosts_by_name) {
+    if (without_hosts) break;
     if (!state.host(id).membership.removed())
       (*cluster.add_hosts() = status_of(state, state.host(id))).set_pid(hosts.pid_of(id));
   }
@@ -51,9 +54,10 @@ wire::ClusterStatus status_of(const State& state, const HostLinks& hosts) {
 
 }  // namespace
 
-void answer_status(Leader& leader, const HostLinks& hosts, const std::string& own_host, const ClientRef& client) {
-  leader.read_durability([&leader, &hosts, own_host, client](const DurabilitySettings& settings) {
-    const auto asker = client.lock();
+void answer_status(Leader& leader, const HostLinks& hosts, const Whoami& self, const std::shared_ptr<Client>& client,
+                   const wire::Status& request) {
+  const auto answer = [&leader, &hosts, &self, weak = ClientRef(client), request](const DurabilitySettings& settings) {
+    const auto asker = weak.lock();
     if (!asker) return;
     wire::Reply reply;
     const State& state = leader.state();
@@ -62,9 +66,10 @@ void answer_status(Leader& leader, const HostLinks& hosts, const std::string& ow
       const HostId own = state.hosts_by_name.at(asker->origin.host);
       (*cluster.add_hosts() = status_of(state, state.host(own))).set_pid(hosts.pid_of(own));
     } else {
-      cluster = status_of(state, hosts);
+      cluster = status_of(state, hosts, request.without_hosts());
+      cluster.set_url(self.url);
     }
-    cluster.set_leader(own_host);
+    cluster.set_leader(self.host);
     cluster.set_callers_host(asker->origin.host);
     if (asker->caller.role == Role::administrator) {
       cluster.mutable_durability()->set_fsync(settings.fsync);
@@ -72,7 +77,8 @@ void answer_status(Leader& leader, const HostLinks& hosts, const std::string& ow
       cluster.mutable_durability()->set_unlogged_tables(settings.unlogged_tables);
     }
     reply_after_commit(leader, asker, std::move(reply));
-  });
+  };
+  client->caller.token.empty() ? leader.read_durability(answer) : answer({});
 }
 
 }  // namespace nightjar

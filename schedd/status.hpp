@@ -1,12 +1,15 @@
 #pragma once
 
-#include <string>
-
 #include "schedd/host_links.hpp"
 
 namespace nightjar {
 
-// `own_host` is where this scheduler runs.
-void answer_status(Leader& leader, const HostLinks& hosts, const std::string& own_host, const ClientRef& client);
+struct Whoami {
+  std::string host;
+  std::string url;
+};
+
+void answer_status(Leader& leader, const HostLinks& hosts, const Whoami& self, const std::shared_ptr<Client>& client,
+                   const wire::Status& request);
 
 }  // namespace nightjar

@@ -1,4 +1,4 @@
-nightjar_messages(nightjar_wire_messages client.proto files.proto host.proto session.proto USES nightjar_core_messages)
+nightjar_messages(nightjar_wire_messages client.proto console.proto files.proto host.proto session.proto USES nightjar_core_messages)
 # Lean enough for the q-commands and the shepherd.
 nightjar_library(nightjar_wire
   SOURCES cluster_folder.cpp file_tree.cpp frame.cpp posix.cpp processes.cpp session_channel.cpp trust.cpp
@@ -7,7 +7,7 @@ nightjar_library(nightjar_wire
 # What only daemons and the nightjar tool need.
 nightjar_library(nightjar_daemon
   SOURCES accounts.cpp daemon.cpp event_loop.cpp network.cpp settings.cpp spawn.cpp splice.cpp streams.cpp
-  USES nightjar_wire Boost::filesystem Boost::program_options spdlog::spdlog yaml-cpp Threads::Threads)
+  USES nightjar_wire Boost::filesystem Boost::json Boost::program_options spdlog::spdlog yaml-cpp Threads::Threads)
 nightjar_library(nightjar_tls SOURCES certificates.cpp host_papers.cpp tls.cpp USES nightjar_daemon OpenSSL::SSL)
 
 # The shared libarchive loads a dozen libraries for formats that are not used here, which would slow every start.

@@ -69,16 +69,22 @@ class Writer : public Archive {
   }
 
   void add(const TreeEntry& entry) {
-    const mode_t type = entry.status.st_mode & S_IFMT;
+    begin(entry.path.empty() ? "x" : "x/" + entry.path, entry.status.st_mode, entry.status.st_size, entry.link);
+    if (S_ISREG(entry.status.st_mode)) add_content(entry);
+  }
+
+  void write(std::string_view bytes) { check(archive_write_data(get(), bytes.data(), bytes.size())); }
+
+  void begin(const std::string& path, mode_t mode, Bytes size, const std::string& link, Time changed = {}) {
+    const mode_t type = mode & S_IFMT;
     const std::unique_ptr<archive_entry, void (*)(archive_entry*)> header(archive_entry_new(), archive_entry_free);
-    archive_entry_copy_pathname(header.get(), (entry.path.empty() ? "x" : "x/" + entry.path).c_str());
-    const mode_t open_to_all = type != S_IFREG || (entry.status.st_mode & S_IXUSR) != 0 ? 0755 : 0644;
-    archive_entry_set_mode(header.get(),
-                           type | (open_to_all & ((entry.status.st_mode & (S_IRGRP | S_IROTH)) != 0 ? 0777 : 0700)));
-    if (type == S_IFLNK) archive_entry_copy_symlink(header.get(), entry.link.c_str());
-    if (type == S_IFREG) archive_entry_set_size(header.get(), entry.status.st_size);
+    archive_entry_copy_pathname(header.get(), path.c_str());
+    const mode_t open_to_all = type != S_IFREG || (mode & S_IXUSR) != 0 ? 0755 : 0644;
+    archive_entry_set_mode(header.get(), type | (open_to_all & ((mode & (S_IRGRP | S_IROTH)) != 0 ? 0777 : 0700)));
+    archive_entry_set_mtime(header.get(), micros(changed) / 1'000'000, 0);
+    if (type == S_IFLNK) archive_entry_copy_symlink(header.get(), link.c_str());
+    if (type == S_IFREG) archive_entry_set_size(header.get(), size);
     check(archive_write_header(get(), header.get()));
-    if (type == S_IFREG) add_content(entry);
   }
 
  private:
@@ -88,9 +94,9 @@ class Writer : public Archive {
     chunk_.resize(std::max(chunk_.size(), std::min(left, chunk_bytes)));
     while (left > 0) {
       const auto size = static_cast<std::size_t>(
-          checked(read(file.get(), chunk_.data(), std::min(left, chunk_.size())), printable(entry.leaf)));
+          checked(::read(file.get(), chunk_.data(), std::min(left, chunk_.size())), printable(entry.leaf)));
       if (size == 0) throw std::runtime_error(printable(entry.leaf) + " changed while it was being read");
-      check(archive_write_data(get(), chunk_.data(), size));
+      write({chunk_.data(), size});
       left -= size;
     }
   }
@@ -188,6 +194,42 @@ Bytes pack(const std::string& root, const Packing& packing, const Sink& sink) {
   writer.check(archive_write_close(writer.get()));
   return total;
 }
+
+Bytes pack_file(std::string_view content, bool is_executable, const Sink& sink) {
+  Writer writer(true, sink);
+  writer.begin("x", S_IFREG | (is_executable ? 0755 : 0644), std::ssize(content), "");
+  writer.write(content);
+  writer.check(archive_write_close(writer.get()));
+  return cost_of_an_entry + std::ssize(content);
+}
+
+struct Repacker::Output : Writer {
+  using Writer::Writer;
+};
+
+Repacker::Repacker(const Sink& sink) : output_(std::make_unique<Output>(false, sink)) {}
+
+Repacker::~Repacker() = default;
+
+void Repacker::add(const Source& source, Bytes most_bytes, const std::string& folder) {
+  Reader reader(source);
+  Bytes total = 0;
+  while (archive_entry* const entry = reader.next()) {
+    const auto text = [](const char* given) { return std::string(given != nullptr ? given : ""); };
+    std::string path = text(archive_entry_pathname(entry));
+    const std::string link = text(archive_entry_symlink(entry));
+    const mode_t mode = archive_entry_mode(entry);
+    count(total, cost_of_an_entry, most_bytes);
+    count(total, archive_entry_size(entry), most_bytes);
+    if (path.ends_with('/')) path.pop_back();
+    if (!path.starts_with("x/") || !is_inner_path(path) || archive_entry_hardlink(entry) != nullptr) continue;
+    if (!S_ISREG(mode) && !S_ISDIR(mode) && (!S_ISLNK(mode) || !is_inner_link(path.substr(2), link))) continue;
+    output_->begin(folder + path.substr(1), mode, archive_entry_size(entry), link, wall_clock());
+    if (S_ISREG(mode)) reader.copy_content([&](std::string_view bytes) { output_->write(bytes); });
+  }
+}
+
+void Repacker::finish() { output_->check(archive_write_close(output_->get())); }
 
 Bytes unpack(const Source& source, int folder, const Unpacking& unpacking) {
   Reader reader(source);

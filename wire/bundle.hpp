@@ -4,6 +4,7 @@
 // names, contents, links and whether a file is executable or private, so equal trees give equal bytes.
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,8 @@ class TooLarge : public std::runtime_error {
 // Both return the size of the files, and throw std::runtime_error or whatever their sink or source does.
 Bytes pack(const std::string& root, const Packing& packing, const Sink& sink);
 
+Bytes pack_file(std::string_view content, bool is_executable, const Sink& sink);
+
 struct Unpacking {
   Bytes most_bytes = INT64_MAX;
   bool read_only = false;  // Then files are also dated `cached_file_time`, and readable whatever the umask.
@@ -52,6 +55,20 @@ Bytes unpack(const Source& source, int folder, const Unpacking& unpacking);
 
 // The file at that path within a folder, or with no path the one that is the bundle. Says whether it was there.
 bool unpack_file(const Source& source, Bytes most_bytes, const Sink& sink, const std::string& path = {});
+
+// Makes one plain tar archive for a user of any number of bundles. What would lead out of its folder is left out.
+class Repacker {
+ public:
+  explicit Repacker(const Sink& sink);
+  ~Repacker();
+
+  void add(const Source& source, Bytes most_bytes, const std::string& folder);
+  void finish();
+
+ private:
+  struct Output;
+  std::unique_ptr<Output> output_;
+};
 
 struct Survey {
   std::string fingerprint;  // It changes when a file does.

@@ -40,7 +40,7 @@ Time time_in(const ASN1_TIME* time) {
 }
 
 // With no issuer, it signs itself.
-std::string sign(const Certified& subject, X509* issuer, const std::string& key) {
+std::string sign(const Certified& subject, X509* issuer, const std::string& key, const std::string& other_names = {}) {
   const auto made = owned(X509_new(), X509_free);
   X509* const certificate = made.get();
   X509_set_version(certificate, X509_VERSION_3);
@@ -59,9 +59,11 @@ std::string sign(const Certified& subject, X509* issuer, const std::string& key)
     const auto extension = owned(X509V3_EXT_conf_nid(nullptr, nullptr, field, value), X509_EXTENSION_free);
     needed(X509_add_ext(certificate, extension.get(), -1), "cannot extend a certificate");
   };
-  extend(NID_basic_constraints, issuer == nullptr ? "critical,CA:TRUE,pathlen:0" : "critical,CA:FALSE");
-  extend(NID_key_usage, issuer == nullptr ? "critical,keyCertSign" : "critical,digitalSignature");
-  if (issuer != nullptr)
+  const bool is_authority = subject.kind == Certified::Kind::authority;
+  if (!other_names.empty()) extend(NID_subject_alt_name, other_names.c_str());
+  extend(NID_basic_constraints, is_authority ? "critical,CA:TRUE,pathlen:0" : "critical,CA:FALSE");
+  extend(NID_key_usage, is_authority ? "critical,keyCertSign" : "critical,digitalSignature");
+  if (!is_authority)
     extend(NID_ext_key_usage, subject.kind == Certified::Kind::scheduler ? "serverAuth" : "clientAuth");
   needed(X509_sign(certificate, private_key(key).get(), EVP_sha256()), "cannot sign a certificate");
   return to_pem(PEM_write_bio_X509, certificate);
@@ -95,6 +97,21 @@ Authority new_authority(Time now) {
 std::string issue_certificate(const Authority& authority, const Certified& subject) {
   return sign(subject, x509_of(authority.certificate()).get(), authority.key());
 }
+
+std::string web_certificate(const std::vector<std::string>& hosts, const std::string& key, Time now) {
+  using std::chrono::days;
+  std::string names = "DNS:localhost";
+  for (const std::string& host : hosts) {
+    const bool is_number =
+        host.find(':') != std::string::npos || host.find_first_not_of("0123456789.") == std::string::npos;
+    names += (is_number ? ",IP:" : ",DNS:") + host;
+  }
+  // Some browsers accept no longer life.
+  return sign({"Nightjar", Certified::Kind::scheduler, public_key_of(key), now - days(1), now + days(820)}, nullptr,
+              key, names);
+}
+
+Time expiry_of(const std::string& certificate) { return time_in(X509_get0_notAfter(x509_of(certificate).get())); }
 
 Certified read_certificate(const std::string& certificate) {
   const auto x509 = x509_of(certificate);

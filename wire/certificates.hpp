@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/membership.pb.h"
 #include "core/units.hpp"
@@ -27,6 +28,10 @@ struct Certified {
 
 [[nodiscard]] Authority new_authority(Time now);
 [[nodiscard]] std::string issue_certificate(const Authority& authority, const Certified& subject);
+// For HTTPS under those names and addresses, signed by its own key.
+[[nodiscard]] std::string web_certificate(const std::vector<std::string>& hosts, const std::string& key, Time now);
+// Of any certificate.
+[[nodiscard]] Time expiry_of(const std::string& certificate);
 // It does not check the signature.
 [[nodiscard]] Certified read_certificate(const std::string& certificate);
 [[nodiscard]] bool is_issued_by(const Authority& authority, const std::string& certificate);

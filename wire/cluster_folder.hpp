@@ -24,6 +24,8 @@ class ClusterFolder {
   [[nodiscard]] std::string execd_socket() const { return path_ + "/run/execd.sock"; }
   [[nodiscard]] std::string relay_link() const { return path_ + "/run/relay.sock"; }
   [[nodiscard]] std::string papers() const { return path_ + "/tls"; }
+  [[nodiscard]] std::string web_certificate() const { return path_ + "/web.crt"; }
+  [[nodiscard]] std::string web_key() const { return path_ + "/web.key"; }
   [[nodiscard]] std::string pid_file(std::string_view part) const { return file("/run/", part, ".pid"); }
   [[nodiscard]] std::string lock_file(std::string_view part) const { return file("/run/", part, ".lock"); }
   [[nodiscard]] std::string log_file(std::string_view part) const { return file("/log/", part, ".log"); }

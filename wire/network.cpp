@@ -88,6 +88,8 @@ Fd listen_on(const Address& address) {
 
 std::uint16_t port_of(const Fd& listener) { return end_of(listener, getsockname).port; }
 
+bool is_on_loopback(const Fd& listener) { return end_of(listener, getsockname).is_loopback(); }
+
 std::string remote_host_of(const Fd& socket) { return end_of(socket, getpeername).host; }
 
 }  // namespace nightjar

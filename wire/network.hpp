@@ -25,6 +25,7 @@ struct Address {
 // Throws std::runtime_error.
 [[nodiscard]] Fd listen_on(const Address& address);
 [[nodiscard]] std::uint16_t port_of(const Fd& listener);
+[[nodiscard]] bool is_on_loopback(const Fd& listener);
 [[nodiscard]] std::string remote_host_of(const Fd& socket);
 
 }  // namespace nightjar

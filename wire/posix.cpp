@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -126,6 +127,13 @@ std::string program_folder() {
   const auto length = checked(readlink("/proc/self/exe", buffer.data(), buffer.size()), "/proc/self/exe");
   const std::string_view path(buffer.data(), static_cast<std::size_t>(length));
   return std::string(path.substr(0, path.rfind('/')));
+}
+
+Fd file_in_memory(std::string_view content) {
+  Fd file(checked(memfd_create("nightjar", MFD_CLOEXEC), "memfd_create"));
+  write_all(file.get(), content);
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
 }
 
 }  // namespace nightjar

@@ -48,6 +48,8 @@ struct Pipe {
   Fd writing;
 };
 [[nodiscard]] Pipe open_pipe();
+// Positioned at its start.
+[[nodiscard]] Fd file_in_memory(std::string_view content);
 [[nodiscard]] bool file_exists(const std::string& path);
 // Stops early once it has more than `most` bytes.
 [[nodiscard]] std::string read_all(int fd, std::size_t most = std::numeric_limits<std::size_t>::max());

@@ -54,7 +54,8 @@ Settings load_settings(const ClusterFolder& folder) {
         file["host"].as<std::string>(),         file["slots"].as<std::uint32_t>(), file["scratch"].as<std::string>(),
         file["database"].as<std::string>(""),   file["member"].as<bool>(false),    file["listen"].as<std::string>(""),
         file["port_is_chosen"].as<bool>(false), file["gpus"].as<std::string>(""),  file["cgroup"].as<std::string>(""),
-        file["donor"].as<bool>(false),          file["store"].as<std::string>("")};
+        file["donor"].as<bool>(false),          file["store"].as<std::string>(""), file["http"].as<std::string>(""),
+        file["http_is_chosen"].as<bool>(false)};
   } catch (const YAML::Exception& error) {
     throw std::runtime_error(formatted("{}: {}", folder.settings(), error.what()));
   }
@@ -66,14 +67,15 @@ void save_settings(const ClusterFolder& folder, const Settings& settings) {
   file["host"] = settings.host;
   file["slots"] = settings.slots;
   file["scratch"] = settings.scratch;
-  for (const auto& [key, value] :
-       {std::pair("database", settings.database), std::pair("listen", settings.listen),
-        std::pair("gpus", settings.gpus), std::pair("cgroup", settings.cgroup), std::pair("store", settings.store)}) {
+  for (const auto& [key, value] : {std::pair("database", settings.database), std::pair("listen", settings.listen),
+                                   std::pair("gpus", settings.gpus), std::pair("cgroup", settings.cgroup),
+                                   std::pair("store", settings.store), std::pair("http", settings.http)}) {
     if (!value.empty()) file[key] = value;
   }
   if (settings.is_member) file["member"] = true;
   if (settings.is_donor) file["donor"] = true;
   if (settings.port_is_chosen) file["port_is_chosen"] = true;
+  if (settings.http_is_chosen) file["http_is_chosen"] = true;
   // Private, since a database's URL may hold a password.
   replace_file(folder.settings(), "# Kept by `nightjar up`, whose options change it.\n" + YAML::Dump(file) + "\n",
                0600);

@@ -22,6 +22,8 @@ struct Settings {
   std::string cgroup;           // Empty for the daemon's own.
   bool is_donor = false;        // A member that is only lent, and sandboxes every task.
   std::string store;            // Empty for the one in the cluster's folder.
+  std::string http;
+  bool http_is_chosen = false;
 
   bool operator==(const Settings&) const = default;
   // A scheduler on a shared database may stand by for another, or be stood in for.

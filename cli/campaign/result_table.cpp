@@ -7,7 +7,6 @@
 
 #include "cli/campaign/csv.hpp"
 #include "cli/client/json.hpp"
-#include "cli/client/output.hpp"
 #include "core/input_error.hpp"
 #include "core/limits.hpp"
 #include "core/outcome.hpp"
@@ -34,7 +33,7 @@ std::string seconds_text(std::int64_t microseconds) {
 // Its header must name every result, so the rows wait in a temporary file until the last has been seen.
 class CsvTable final : public ResultTable {
  public:
-  explicit CsvTable(const std::optional<Points>& points) : points_(points) {
+  CsvTable(const std::optional<Points>& points, Sink sink) : points_(points), sink_(std::move(sink)) {
     if (!rows_) throw_errno("cannot make a temporary file");
   }
 
@@ -66,13 +65,13 @@ class CsvTable final : public ResultTable {
 
   void finish() override {
     if (std::fflush(rows_.get()) != 0 || std::ferror(rows_.get()) != 0) throw_errno("cannot write a temporary file");
-    write_out(csv_line(header()));
+    sink_(csv_line(header()));
     std::fseek(rows_.get(), 0, SEEK_SET);
     for (std::array<std::uint32_t, 2> sizes{}; std::fread(sizes.data(), sizeof sizes, 1, rows_.get()) == 1;) {
       line_.resize(sizes[0]);
       if (std::fread(line_.data(), 1, line_.size(), rows_.get()) != line_.size())
         throw_errno("cannot read a temporary file");
-      write_out(line_.append(cells_.size() - sizes[1], ',') += '\n');
+      sink_(line_.append(cells_.size() - sizes[1], ',') += '\n');
     }
   }
 
@@ -106,6 +105,7 @@ class CsvTable final : public ResultTable {
   }
 
   const std::optional<Points>& points_;
+  Sink sink_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> rows_{std::tmpfile(), std::fclose};
   std::map<std::string, std::size_t, std::less<>> columns_;
   std::vector<std::string_view> cells_;
@@ -114,7 +114,7 @@ class CsvTable final : public ResultTable {
 
 class JsonTable final : public ResultTable {
  public:
-  explicit JsonTable(const std::optional<Points>& points) : points_(points) {}
+  JsonTable(const std::optional<Points>& points, Sink sink) : points_(points), array_(std::move(sink)) {}
 
   void add(TaskNumber task, const AttemptRecord* record) override {
     std::string object = formatted(R"({{"task":{},"parameters":{{)", task);
@@ -149,12 +149,12 @@ class JsonTable final : public ResultTable {
 
 }  // namespace
 
-std::unique_ptr<ResultTable> ResultTable::as_csv(const std::optional<Points>& points) {
-  return std::make_unique<CsvTable>(points);
+std::unique_ptr<ResultTable> ResultTable::as_csv(const std::optional<Points>& points, Sink sink) {
+  return std::make_unique<CsvTable>(points, std::move(sink));
 }
 
-std::unique_ptr<ResultTable> ResultTable::as_json(const std::optional<Points>& points) {
-  return std::make_unique<JsonTable>(points);
+std::unique_ptr<ResultTable> ResultTable::as_json(const std::optional<Points>& points, Sink sink) {
+  return std::make_unique<JsonTable>(points, std::move(sink));
 }
 
 const ResultTable::Values& ResultTable::values_in(const AttemptRecord* record) {

@@ -2,6 +2,7 @@
 
 // What `collect` prints: a row for each task, with its parameters, its outcome and the values that it wrote.
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -12,9 +13,9 @@ namespace nightjar {
 
 class ResultTable {
  public:
-  // They write to standard output.
-  [[nodiscard]] static std::unique_ptr<ResultTable> as_csv(const std::optional<Points>& points);
-  [[nodiscard]] static std::unique_ptr<ResultTable> as_json(const std::optional<Points>& points);
+  using Sink = std::function<void(std::string_view)>;
+  [[nodiscard]] static std::unique_ptr<ResultTable> as_csv(const std::optional<Points>& points, Sink sink);
+  [[nodiscard]] static std::unique_ptr<ResultTable> as_json(const std::optional<Points>& points, Sink sink);
 
   virtual ~ResultTable() = default;
   // In order of task. The record is null for a task that has no outcome.

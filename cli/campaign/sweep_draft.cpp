@@ -13,9 +13,8 @@
 #include "wire/posix.hpp"
 
 namespace nightjar {
-namespace {
 
-std::string read_within(const std::string& path, std::size_t most) {
+std::string read_local_file(const std::string& path, std::size_t most) {
   try {
     std::string text = read_all(open_file(path == "-" ? "/dev/stdin" : path, O_RDONLY).get(), most);
     if (text.size() <= most) return text;
@@ -25,15 +24,13 @@ std::string read_within(const std::string& path, std::size_t most) {
   throw InputError(formatted("{} is over the limit of {}", printable(path), format_bytes(static_cast<Bytes>(most))));
 }
 
-}  // namespace
-
-void check_templates(const JobSpec& spec, const Points& points) {
+void check_templates(const JobSpec& spec, const Points& points, const FileReader& read) {
   std::vector<std::string> known = points.names();
   known.insert(known.end(), {seed_variable, stream_variable, repeat_variable, "SGE_TASK_ID", "JOB_ID"});
   for (const Input& input : spec.inputs()) {
     if (!input.is_template() || input.has_bundle()) continue;
     if (input.per_task()) throw InputError("--template: one file serves every task, so its path cannot have $TASK_ID");
-    const std::string text = read_within(input.path(), limits::template_bytes);
+    const std::string text = read(input.path(), limits::template_bytes);
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
       throw InputError(printable(input.path()) + " is saved as UTF-16; save it as UTF-8");
     std::ignore = fill_placeholders(text, [&](std::string_view name, std::size_t line) {
@@ -58,7 +55,7 @@ void SweepMaker::make(Draft& draft, const std::function<void(Design&)>& add_fact
   if (const std::string& path = options.variables_file; add_factors) {
     add_factors(design);
   } else if (!path.empty()) {
-    if (!files_.contains(path)) files_[path] = read_within(path, limits::design_bytes);
+    if (!files_.contains(path)) files_[path] = read_(path, limits::design_bytes);
     std::vector<std::string> notes;
     read_design_file(files_[path], printable(path), design, notes);
     spec.mutable_warnings()->Add(notes.begin(), notes.end());
@@ -71,7 +68,7 @@ void SweepMaker::make(Draft& draft, const std::function<void(Design&)>& add_fact
   std::memcpy(&seed, random_bytes(sizeof seed).data(), sizeof seed);
   spec.mutable_sweep()->set_seed(options.seed.value_or(seed));
   const Points points(draft.design, spec.sweep().seed());
-  check_templates(spec, points);
+  check_templates(spec, points, read_);
   spec.mutable_array()->set_first(1);
   spec.mutable_array()->set_last(points.size());
   spec.mutable_array()->set_step(1);

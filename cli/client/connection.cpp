@@ -14,9 +14,10 @@ wire::Reply Connection::ask(wire::Request request, int interrupt) {
   if (request.has_submit() || request.has_control() || request.has_apply_policy() || request.has_override_window() ||
       request.has_expedite() || request.has_alter() || request.has_switch_queues() || request.has_invite() ||
       request.has_manage_hosts() || request.has_book_maintenance() || request.has_cancel_maintenance() ||
-      request.has_manage_application() || request.has_retry()) {
-    request.set_key(random_bytes(16));
+      request.has_manage_application() || request.has_retry() || request.has_manage_tokens()) {
+    if (request.key().empty()) request.set_key(random_bytes(16));
   }
+  request.set_token(token_);
   if (request.ByteSizeLong() > max_frame_bytes) throw InputError("the request is too large");
   may_have_acted_ = false;
   // Counted from the first try, so that a command which was suspended cannot repeat a request that is long forgotten.
@@ -76,7 +77,8 @@ std::optional<wire::Reply> Connection::try_once(const wire::Request& request, st
     return std::nullopt;
   }
   if (!reply.has_failure()) return reply;
-  if (!reply.failure().passing()) throw InputError(reply.failure().message(), reply.failure().subject());
+  if (!reply.failure().passing())
+    throw InputError(reply.failure().message(), reply.failure().subject(), static_cast<Fault>(reply.failure().fault()));
   trouble_ = reply.failure().message();
   channel_.reset();
   return std::nullopt;

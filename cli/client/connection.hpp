@@ -33,6 +33,9 @@ class Connection {
   // is sent. Throws InputError for a refusal, Unreachable, and Interrupted once `interrupt` is readable.
   wire::Reply ask(wire::Request request, int interrupt = -1);
 
+  // From then on it asks as the token's user.
+  void use_token(std::string token) { token_ = std::move(token); }
+  void set_patience(Duration patience) { patience_ = patience; }
   [[nodiscard]] const ClusterFolder& folder() const { return folder_; }
 
   // After an Attach has been answered.
@@ -47,6 +50,7 @@ class Connection {
 
   ClusterFolder folder_;
   Duration patience_;
+  std::string token_;
   std::optional<BlockingChannel> channel_;
   bool is_relayed_ = false;
   std::string trouble_;

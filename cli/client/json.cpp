@@ -1,12 +1,11 @@
 #include "cli/client/json.hpp"
 
 #include <array>
-#include <boost/json.hpp>
 #include <boost/nowide/utf/convert.hpp>
 #include <cmath>
 #include <ctime>
 
-#include "cli/client/output.hpp"
+#include "cli/client/json_values.hpp"
 #include "core/advice.hpp"
 #include "core/outcome.hpp"
 #include "core/refusal.hpp"
@@ -14,30 +13,6 @@
 
 namespace nightjar {
 namespace {
-
-namespace json = boost::json;
-
-json::string text(std::string_view bytes) { return json::string(valid_utf8(bytes)); }
-
-json::value text_or_null(const std::string& bytes) { return bytes.empty() ? json::value() : json::value(text(bytes)); }
-
-template <class Value>
-json::value value_if(bool present, const Value& value) {
-  return present ? json::value(value) : json::value();
-}
-
-json::value time_or_null(std::int64_t microseconds) {
-  return microseconds == 0 ? json::value() : json::value(iso_time(microseconds));
-}
-
-template <class Items, class Convert>
-json::array array_of(const Items& items, Convert convert) {
-  json::array array;
-  for (const auto& item : items) array.emplace_back(convert(item));
-  return array;
-}
-
-json::array texts(const google::protobuf::RepeatedPtrField<std::string>& items) { return array_of(items, text); }
 
 json::object share_object(const HostShare& share) {
   const auto place = [](const Core& core) { return json::array{core.socket(), core.number()}; };
@@ -60,23 +35,6 @@ json::object row_object(const TaskRow& row) {
                       {"tasks", text_or_null(row.tasks())}};
   if (!row.shares().empty()) object["shares"] = array_of(row.shares(), share_object);
   return object;
-}
-
-const char* state_of(const JobSummary& summary) {
-  if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed";
-  return summary.in_error() > 0 ? "error" : summary.halted() ? "halted" : summary.running() > 0 ? "running" : "waiting";
-}
-
-json::object summary_object(const JobSummary& summary) {
-  return {{"id", summary.id()},
-          {"state", state_of(summary)},
-          {"task_count", summary.tasks()},
-          {"succeeded", summary.succeeded()},
-          {"failed", summary.failed()},
-          {"running", summary.running()},
-          {"in_error", summary.in_error()},
-          {"ended_at", time_or_null(summary.ended_us())},
-          {"cause", text_or_null(summary.trouble())}};
 }
 
 json::object environment_object(const Environment& environment) {
@@ -116,6 +74,25 @@ json::object refusal_object(const Refusal& refusal) {
           {"remedy", text_or_null(remedy(refusal))}};
 }
 
+}  // namespace
+
+const char* state_of(const JobSummary& summary) {
+  if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed";
+  return summary.in_error() > 0 ? "error" : summary.halted() ? "halted" : summary.running() > 0 ? "running" : "waiting";
+}
+
+json::object summary_object(const JobSummary& summary) {
+  return {{"id", summary.id()},
+          {"state", state_of(summary)},
+          {"task_count", summary.tasks()},
+          {"succeeded", summary.succeeded()},
+          {"failed", summary.failed()},
+          {"running", summary.running()},
+          {"in_error", summary.in_error()},
+          {"ended_at", time_or_null(summary.ended_us())},
+          {"cause", text_or_null(summary.trouble())}};
+}
+
 json::object host_object(const wire::HostStatus& host) {
   return {{"name", host.facts().name()},
           {"connected", host.connected()},
@@ -132,6 +109,9 @@ json::object host_object(const wire::HostStatus& host) {
           {"scratch_bytes", host.facts().scratch_bytes()},
           {"scratch_free_bytes", value_if(host.has_load(), host.load().scratch_free_bytes())},
           {"load", value_if(host.has_load(), host.load().load_average())},
+          {"memory_used_bytes", value_if(host.has_load(), host.load().memory_used_bytes())},
+          {"attempts", host.attempts()},
+          {"slot_hours", host.slot_seconds() / 3600},
           {"groups", texts(host.facts().groups())},
           {"scheduler_addresses", texts(host.facts().scheduler_addresses())},
           {"drained", text_or_null(host.drained())},
@@ -142,8 +122,6 @@ json::object host_object(const wire::HostStatus& host) {
           {"held_back", text_or_null(host.availability().reason())},
           {"fault", text_or_null(host.fault())}};
 }
-
-}  // namespace
 
 std::string to_json(const JobSpec& spec, const Submitted& submitted) {
   return json::serialize(json::object{{"id", submitted.job()},
@@ -189,7 +167,10 @@ std::string to_json(const JobDetail& detail) {
                  {"usage", array_of(detail.usage(), usage_object)},
                  {"errors", array_of(detail.errors(), error_object)},
                  {"reason", value_if(detail.has_refusal(), refusal_object(detail.refusal()))}});
-  object.insert({{"excluded_hosts", texts(detail.excluded_hosts())}, {"silent_hosts", texts(detail.silent_hosts())}});
+  object.insert({{"verdict", text(verdict_of(detail))},
+                 {"sweep", spec.has_sweep()},
+                 {"excluded_hosts", texts(detail.excluded_hosts())},
+                 {"silent_hosts", texts(detail.silent_hosts())}});
   if (const PeakUse& peak = detail.peak(); peak.tasks() > 0) {
     object.insert({{"peak", json::object{{"resident_bytes_per_slot", peak.resident_bytes_per_slot()},
                                          {"wallclock_s", seconds(Duration{peak.wallclock_us()})},
@@ -199,6 +180,7 @@ std::string to_json(const JobDetail& detail) {
   if (detail.private_parts()) {
     object.insert({{"command", text(spec.command())},
                    {"arguments", texts(spec.arguments())},
+                   {"outputs", texts(spec.outputs())},
                    {"warnings", texts(spec.warnings())}});
   }
   if (detail.private_parts() && spec.has_sweep()) object["seed"] = std::to_string(spec.sweep().seed());
@@ -249,7 +231,7 @@ std::string to_json(const std::string& folder, const PartIds& pids, const std::o
       {"trouble", text_or_null(trouble)},
       {"pids",
        json::object{{"postgres", pid(pids.postgres)}, {"schedd", pid(pids.schedd)}, {"execd", pid(pids.execd)}}},
-      {"url", nullptr}};
+      {"url", text_or_null(status ? status->url() : "")}};
   if (status) {
     object.insert({{"jobs", status->jobs()},
                    {"host", status->callers_host()},
@@ -348,6 +330,15 @@ std::vector<std::string> json_texts(const std::set<std::string>& items) {
   return elements;
 }
 
+std::string to_json(const AccessToken& token) {
+  return json::serialize(json::object{{"id", token.secret_hash()},
+                                      {"name", text_or_null(token.label())},
+                                      {"user", text(token.user())},
+                                      {"read_only", token.read_only()},
+                                      {"created_at", time_or_null(token.created_us())},
+                                      {"expires_at", time_or_null(token.expires_us())}});
+}
+
 std::string to_json(const Notes& notes) { return json::serialize(json::object{{"notes", texts(notes.lines())}}); }
 
 std::string to_json(const PolicyVersion& policy, bool with_text) {
@@ -400,10 +391,10 @@ std::string valid_utf8(std::string_view bytes) {
 }
 
 void JsonArrayPrinter::add(const std::string& element) {
-  write_out(std::exchange(empty_, false) ? "[\n" : ",\n");
-  write_out(element);
+  write_(std::exchange(empty_, false) ? "[\n" : ",\n");
+  write_(element);
 }
 
-void JsonArrayPrinter::finish() const { write_out(empty_ ? "[]\n" : "\n]\n"); }
+void JsonArrayPrinter::finish() const { write_(empty_ ? "[]\n" : "\n]\n"); }
 
 }  // namespace nightjar

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "cli/client/output.hpp"
 #include "wire/client.pb.h"
 
 namespace nightjar {
@@ -18,6 +19,7 @@ struct PartIds {
   std::optional<int> execd;
 };
 
+[[nodiscard]] const char* state_of(const JobSummary& summary);
 [[nodiscard]] std::string to_json(const JobSpec& spec, const Submitted& submitted);
 [[nodiscard]] std::string to_json(const TaskRow& row);
 [[nodiscard]] std::string to_json(const JobSummary& summary);
@@ -28,6 +30,7 @@ struct PartIds {
 [[nodiscard]] std::string to_json(const HostEvent& event);
 [[nodiscard]] std::string to_json(const Maintenance& outage);
 [[nodiscard]] std::string to_json(const Notes& notes);
+[[nodiscard]] std::string to_json(const AccessToken& token);
 [[nodiscard]] std::string to_json(const Application& application);
 [[nodiscard]] std::string to_json(const wire::DonorStatus& donor);
 [[nodiscard]] std::string to_json(const PolicyVersion& policy, bool with_text);
@@ -51,10 +54,12 @@ using JsonField = std::pair<std::string, std::variant<std::string, double, std::
 // Prints an array as its elements come, so that a long one need not be held in memory.
 class JsonArrayPrinter {
  public:
+  explicit JsonArrayPrinter(std::function<void(std::string_view)> write = write_out) : write_(std::move(write)) {}
   void add(const std::string& element);
   void finish() const;
 
  private:
+  std::function<void(std::string_view)> write_;
   bool empty_ = true;
 };
 

@@ -37,7 +37,8 @@ JobDetail describe_job(Connection& connection, const JobSelector& job, bool with
   *request.mutable_describe()->add_jobs() = job;
   request.mutable_describe()->set_finished_too(true);
   const wire::Reply reply = connection.ask(request);
-  if (reply.descriptions().jobs().empty()) throw InputError("there has never been a job " + format_selector(job));
+  if (reply.descriptions().jobs().empty())
+    throw InputError(Fault::not_found, "there has never been a job " + format_selector(job));
   return reply.descriptions().jobs(0);
 }
 
@@ -55,16 +56,17 @@ std::pair<JobDetail, JobSelector> find_job(Connection& connection, const std::st
   }
 }
 
-void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit,
-                      Time submitted_since) {
+void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit, Time submitted_since,
+                      std::size_t about_at_most) {
   wire::Request request;
   request.mutable_accounting()->set_submitted_since_us(micros(submitted_since));
   *request.mutable_accounting()->mutable_job() = job;
-  for (;;) {
+  for (std::size_t seen = 0; seen < about_at_most;) {
     const wire::Reply reply = connection.ask(request);
     std::map<std::uint64_t, const JobRecord*> records;
     for (const JobRecord& record : reply.accounts().jobs()) records[record.id()] = &record;
     for (const AttemptRecord& attempt : reply.accounts().attempts()) visit(*records.at(attempt.id().job()), attempt);
+    seen += static_cast<std::size_t>(reply.accounts().attempts_size());
     if (!reply.accounts().has_continue_after()) return;
     *request.mutable_accounting()->mutable_after() = reply.accounts().continue_after();
   }

@@ -22,7 +22,7 @@ void for_each_listing(Connection& connection, const List& query, const std::func
 
 using AttemptVisitor = std::function<void(const JobRecord&, const AttemptRecord&)>;
 void for_each_attempt(Connection& connection, const JobSelector& job, const AttemptVisitor& visit,
-                      Time submitted_since = {});
+                      Time submitted_since = {}, std::size_t about_at_most = SIZE_MAX);
 
 [[nodiscard]] ClusterView inspect_cluster(Connection& connection, const Inspect& filter);
 [[nodiscard]] wire::ClusterStatus cluster_status(Connection& connection);

@@ -86,7 +86,7 @@ wire::Submit request_for(Draft& draft, const SubmitContext& context) {
   if (const std::string_view option = draft.sweep.first_given; !option.empty() && draft.design.empty())
     throw OptionError(OptionError::Kind::usage, draft.places[std::string(option)],
                       formatted("{} is an option of `nightjar sweep`", option));
-  warn_of_missing_folders(draft.spec, context);
+  if (!context.is_remote) warn_of_missing_folders(draft.spec, context);
   wire::Submit submit;
   submit.set_script(std::move(draft.script));
   submit.set_design(std::move(draft.design));

@@ -112,6 +112,12 @@ bool read_output_file(Connection& connection, const StoredResult& result, const 
   return is_there;
 }
 
+void repack_files(Connection& connection, const StoredResult& result, Repacker& archive, const std::string& folder) {
+  const Bundle& bundle = result.results().files();
+  read_part(connection, result, wire::FileRequest::FILES, bundle,
+            [&](const Source& source) { archive.add(source, static_cast<Bytes>(bundle.unpacked_bytes()), folder); });
+}
+
 Delivery deliver_files(Connection& connection, const JobSpec& spec, const StoredResult& result,
                        const std::string& folder) {
   const Bundle& bundle = result.results().files();

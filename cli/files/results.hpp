@@ -13,6 +13,7 @@ namespace nightjar {
 }
 
 void read_stream(Connection& connection, const StoredResult& result, Stream stream, const Sink& sink);
+void repack_files(Connection& connection, const StoredResult& result, Repacker& archive, const std::string& folder);
 // Says whether the task sent that file back.
 [[nodiscard]] bool read_output_file(Connection& connection, const StoredResult& result, const std::string& path,
                                     const Sink& sink);

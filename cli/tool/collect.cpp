@@ -1,9 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <future>
-
 #include "cli/campaign/result_table.hpp"
+#include "cli/campaign/task_walk.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
 #include "cli/files/results.hpp"
@@ -17,43 +16,6 @@
 
 namespace nightjar {
 namespace {
-
-using Visitor = std::function<void(TaskNumber, const AttemptRecord*)>;
-
-// The next page is on its way while one is visited.
-void for_each_task(const ClusterFolder& folder, const JobRecord& job, const TaskSet& wanted, bool with_usage,
-                   const Visitor& visit) {
-  constexpr std::size_t page_bytes = 1U << 20U;
-  const ArrayShape shape(job.spec());
-  Connection connection(folder, patience_for_files);
-  const auto page_after = [&](TaskNumber task, std::size_t rows) {
-    wire::Request request;
-    request.mutable_collect()->set_job(job.id());
-    request.mutable_collect()->set_after_task(task);
-    request.mutable_collect()->set_with_usage(with_usage);
-    request.mutable_collect()->set_rows(static_cast<std::uint32_t>(rows));
-    return std::async(std::launch::async, [&connection, request] { return connection.ask(request); });
-  };
-  Position next = wanted.runs().front().first;
-  const Position end = wanted.runs().back().last + 1;
-  const auto visit_up_to = [&](Position stop, const AttemptRecord* record) {
-    for (; next < std::min(stop, end); ++next) {
-      if (wanted.contains(next)) visit(shape.number_at(next), record);
-    }
-  };
-  for (auto coming = page_after(shape.number_at(next) - 1, 256); coming.valid();) {
-    const wire::Reply reply = coming.get();
-    const auto& records = reply.collected().outcomes();
-    if (!records.empty() && shape.position_of(records.rbegin()->last_task()) + 1 < end)
-      coming = page_after(records.rbegin()->last_task(),
-                          1 + page_bytes * static_cast<std::size_t>(records.size()) / reply.ByteSizeLong());
-    for (const AttemptRecord& record : records) {
-      visit_up_to(shape.position_of(record.id().task()), nullptr);
-      visit_up_to(shape.position_of(record.last_task()) + 1, &record);
-    }
-  }
-  visit_up_to(end, nullptr);
-}
 
 // Writes one stream or file of each task, from the scheduler's store or from where the task left it.
 class Joiner {
@@ -86,26 +48,18 @@ class Joiner {
     const Sink sink = [this](std::string_view bytes) { take(bytes); };
     const TaskPlace place{job_, task, record.host(), home_};
     const StoredResult* const result = stored({JobId{job_.id()}, task, record.id().number()});
-    const bool was_staged = is_staged(job_.spec()) || (result != nullptr && !result->results().output().is_plain() &&
-                                                       !result->results().errors().is_plain());
-    if (!stream_) {
-      if (was_staged) return result != nullptr && read_output_file(connection_, *result, for_task(name_, task), sink);
-      return copy_file(path_from(working_directory(place), for_task(name_, task)));
-    }
-    const bool is_output = stream_ == Stream::output;
-    const Results& results = (result != nullptr ? *result : StoredResult::default_instance()).results();
-    const Bundle& bundle = is_output ? results.output() : results.errors();
-    if (result != nullptr && (was_staged || bundle.bytes() > 0))
-      return read_stream(connection_, *result, *stream_, sink), true;
-    if (was_staged || (!is_output && job_.spec().join_streams())) return !was_staged;
-    const std::string& asked = is_output ? job_.spec().stdout_path() : job_.spec().stderr_path();
+    const Results* const results = result != nullptr ? &result->results() : nullptr;
+    if (!stream_ && was_staged(job_.spec(), results))
+      return result != nullptr && read_output_file(connection_, *result, for_task(name_, task), sink);
+    if (!stream_) return copy_file(path_from(working_directory(place), for_task(name_, task)));
     const Usage& usage = record.outcome().usage();
-    if (job_.spec().has_sweep() && asked.empty() && !bundle.is_plain())
-      return result != nullptr || !usage.kept_streams();  // It wrote nothing, unless that has been dropped.
+    const Whereabouts where = whereabouts_of(*stream_, job_.spec(), usage, results);
+    if (where == Whereabouts::store) read_stream(connection_, *result, *stream_, sink);
+    if (where != Whereabouts::file) return where != Whereabouts::dropped;
     const std::string path = stream_path(place);
     if (ArrayShape(job_.spec()).size() > 1 && path == stream_path({job_, task + 1, record.host(), home_}))
       throw InputError(formatted("its tasks all write to {}, so read that", printable(path)));
-    return copy_file(path, is_output ? usage.output_offset() : usage.errors_offset());
+    return copy_file(path, stream_ == Stream::output ? usage.output_offset() : usage.errors_offset());
   }
 
   [[nodiscard]] std::string stream_path(const TaskPlace& place) const {
@@ -188,7 +142,8 @@ int run_collect(const Invocation& invocation) {
       throw OptionError(OptionError::Kind::usage, "", "--cat prints the files as they are, not JSON");
     Joiner joiner(connection, record, *name, invocation.has("header"), has_ended);
     Gap lacking;
-    for_each_task(connection.folder(), record, wanted, true, [&](TaskNumber task, const AttemptRecord* outcome) {
+    Connection pages(connection.folder(), patience_for_files);
+    for_each_task(pages, record, wanted, true, [&](TaskNumber task, const AttemptRecord* outcome) {
       if (outcome == nullptr) return absent.add(task);
       if (!is_success(outcome->outcome())) return failed.add(task);
       if (!joiner.write(task, *outcome)) lacking.add(task);
@@ -201,8 +156,9 @@ int run_collect(const Invocation& invocation) {
   std::optional<Points> points;
   if (record.spec().has_sweep())
     points.emplace(design_of(connection, JobId{record.id()}), record.spec().sweep().seed());
-  const auto table = invocation.has("json") ? ResultTable::as_json(points) : ResultTable::as_csv(points);
-  for_each_task(connection.folder(), record, wanted, false, [&](TaskNumber task, const AttemptRecord* outcome) {
+  const auto table =
+      invocation.has("json") ? ResultTable::as_json(points, write_out) : ResultTable::as_csv(points, write_out);
+  for_each_task(connection, record, wanted, false, [&](TaskNumber task, const AttemptRecord* outcome) {
     if (outcome == nullptr || !is_success(outcome->outcome())) (outcome == nullptr ? absent : failed).add(task);
     table->add(task, outcome);
   });

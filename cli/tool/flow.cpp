@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "cli/campaign/flow_file.hpp"
+#include "cli/campaign/text_table.hpp"
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
@@ -9,7 +10,6 @@
 #include "cli/files/uploading.hpp"
 #include "cli/tool/retry.hpp"
 #include "cli/tool/subcommands.hpp"
-#include "cli/tool/text_table.hpp"
 #include "core/option_words.hpp"
 #include "core/selector.hpp"
 #include "core/staging.hpp"
@@ -92,7 +92,7 @@ class Flow {
                            {"tasks", static_cast<double>(tasks)},
                            {"after", json_texts(earlier)}}));
     }
-    json ? array.finish() : print_columns(rows, 2);
+    json ? array.finish() : write_out(in_columns(rows, 2));
     flush_out();
   }
 

@@ -122,6 +122,30 @@ std::vector<Subcommand> campaign_commands() {
   };
 }
 
+std::vector<Subcommand> watching_commands() {
+  constexpr ToolOption read_only{"read-only", nullptr, "it can look, and change nothing"};
+  constexpr ToolOption user{"user", "USER", "for an administrator: of this user or pattern, instead of your own"};
+  return {
+      {"top",
+       "",
+       "Show the cluster live in the terminal",
+       {{"user,u", "USER", "only this user's jobs"}, json_option},
+       run_top},
+      {"web", "", "Open the console in a browser, or print a link that signs in", {read_only, json_option}, run_web},
+      {"token create",
+       "",
+       "Print a new token for the REST interface",
+       {{"name", "TEXT", "what it is for"},
+        {"expires", "TIME", "a span or a date, instead of 90d"},
+        read_only,
+        json_option},
+       run_token_create},
+      {"token list", "", "Show the tokens that are in force", {user, json_option}, run_token_list},
+      {"token revoke", "ID|TOKEN|all", "Make a token useless", {user, json_option}, run_token_revoke},
+      {"doctor", "", "Check this host's set-up, and say how to mend it", {json_option}, run_doctor},
+  };
+}
+
 std::vector<Subcommand> subcommands() {
   constexpr ToolOption dry_run{"dry-run", nullptr, "only say what it would do"};
   constexpr ToolOption span{"for", "TIME", "for this long, instead of until its next scheduled change"};
@@ -130,6 +154,7 @@ std::vector<Subcommand> subcommands() {
                     {{"policy", "FILE", "apply this policy file"},
                      {"database", "URL", "use this PostgreSQL; if another scheduler does, stand by for it"},
                      {"listen", "ADDRESS:PORT", "where other hosts reach this scheduler; at first, loopback only"},
+                     {"http", "ADDRESS:PORT", "of the console and the REST interface; beyond loopback, with TLS"},
                      {"store", "FOLDER", "where staged files are kept; a standby must share it"}});
   std::vector<Subcommand> commands{
       {"up", "", "Start whatever is not running on this host, and return when jobs can run", up_options, run_up},
@@ -181,6 +206,7 @@ std::vector<Subcommand> subcommands() {
   std::ranges::move(host_commands(), std::back_inserter(commands));
   std::ranges::move(grid_commands(), std::back_inserter(commands));
   std::ranges::move(campaign_commands(), std::back_inserter(commands));
+  std::ranges::move(watching_commands(), std::back_inserter(commands));
   return commands;
 }
 

@@ -4,10 +4,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <span>
 
 #include "core/text.hpp"
+#include "wire/daemon.hpp"
 #include "wire/posix.hpp"
 
 namespace nightjar {
@@ -72,7 +74,8 @@ std::string Part::last_words() const {
   const Fd log = open_file(log_file_, O_RDONLY | O_CREAT);
   lseek(log.get(), -tail_bytes, SEEK_END);
   const std::string tail = read_all(log.get());
-  const auto lines = split(trim(tail), '\n');
+  std::vector<std::string> lines;
+  std::ranges::transform(split(trim(tail), '\n'), std::back_inserter(lines), readable_log_line);
   return formatted("{} ends:\n  {}", log_file_,
                    join(std::span(lines).last(std::min(most_lines, lines.size())), "\n  "));
 }

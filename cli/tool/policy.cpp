@@ -59,11 +59,11 @@ Policy parse_policy_file(const PolicyFile& file, const ClusterFolder& folder) {
 
 void apply_policy_file(const ClusterFolder& folder, const PolicyFile& file, bool dry_run, bool json) {
   const Policy policy = parse_policy_file(file, folder);
-  for (const Queue& queue : policy.queues) {
-    for (const std::string& hook : {queue.habits.prolog, queue.habits.epilog}) {
-      const auto fault = hook.empty() ? std::nullopt : why_untrusted(folder.hooks() + '/' + hook, geteuid());
-      if (fault) throw InputError(formatted("{}: the hook {}", file.path, *fault));
-    }
+  std::vector<std::string> hooks{policy.on_completion};
+  for (const Queue& queue : policy.queues) hooks.insert(hooks.end(), {queue.habits.prolog, queue.habits.epilog});
+  for (const std::string& hook : hooks) {
+    const auto fault = hook.empty() ? std::nullopt : why_untrusted(folder.hooks() + '/' + hook, geteuid());
+    if (fault) throw InputError(formatted("{}: the hook {}", file.path, *fault));
   }
   wire::Request request;
   request.mutable_apply_policy()->set_text(file.text);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cli/campaign/replay.hpp"
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
@@ -8,9 +9,6 @@
 #include "cli/tool/subcommands.hpp"
 #include "core/input_error.hpp"
 #include "core/limits.hpp"
-#include "core/outcome.hpp"
-#include "core/selector.hpp"
-#include "core/task_set.hpp"
 #include "policies/policy_file.hpp"
 #include "schedd/simulator/desktops.hpp"
 #include "schedd/simulator/simulator.hpp"
@@ -25,41 +23,6 @@ Time start_of_history(const std::string& text) {
   throw InputError(formatted("--history: {} is neither a date such as 2027-01-31 nor a time such as 30d", cited(text)));
 }
 
-// Each task that ran is replayed once, for as long as its last attempt ran. Holds and failures are left out.
-Workload read_history(Connection& connection, Time since) {
-  Workload workload;
-  const wire::ClusterStatus status = cluster_status(connection);
-  for (const wire::HostStatus& host : status.hosts()) workload.hosts.push_back(host.facts());
-  std::map<std::uint64_t, std::size_t> places;
-  const auto add = [&](const JobRecord& record, const AttemptRecord& attempt) {
-    const Outcome& outcome = attempt.outcome();
-    if (!attempt.decisive() || outcome.started_us() == 0) return;
-    if (places.try_emplace(record.id(), workload.jobs.size()).second) {
-      Workload::Job& job = workload.jobs.emplace_back(
-          Workload::Job{time_of(record.submitted_us()), record.owner().name(), record.spec()});
-      job.spec.clear_hold();
-      job.spec.clear_immediate();
-      job.spec.clear_retries();
-      job.spec.clear_binary();
-      job.spec.clear_inputs();
-      job.spec.clear_outputs();
-      job.spec.clear_replicas();
-      job.spec.clear_sweep();
-      job.spec.mutable_needs()->clear_chunk();
-      job.spec.mutable_needs()->clear_application();
-      for (const Dependency& dependency : record.dependencies()) {
-        if (places.contains(dependency.job())) job.after.push_back(places[dependency.job()]);
-      }
-    }
-    Workload::Job& job = workload.jobs.back();
-    job.run_times.push_back(std::max(Duration{1}, wallclock(outcome) - Duration{outcome.usage().suspended_us()}));
-    if (job.spec.has_array()) *job.spec.mutable_array() = parse_task_range(formatted("1-{}", job.run_times.size()));
-  };
-  for_each_attempt(connection, parse_selector("*"), add, since);
-  if (workload.jobs.empty()) throw InputError("no job has run since " + format_local_time(since));
-  return workload;
-}
-
 Workload chosen_workload(const Invocation& invocation) {
   const auto trace = invocation.value("trace");
   const auto history = invocation.value("history");
@@ -68,7 +31,10 @@ Workload chosen_workload(const Invocation& invocation) {
   }
   if (history) {
     Connection connection(invocation.folder_to_use());
-    return read_history(connection, start_of_history(*history));
+    const Time since = start_of_history(*history);
+    Workload workload = read_history(connection, since, SIZE_MAX);
+    if (workload.jobs.empty()) throw InputError("no job has run since " + format_local_time(since));
+    return workload;
   }
   const auto slots = parse_number<std::uint32_t>(invocation.value("slots").value());
   if (!slots || *slots == 0 || *slots > limits::slots)
@@ -76,44 +42,8 @@ Workload chosen_workload(const Invocation& invocation) {
   return read_trace(*trace, *slots);
 }
 
-// One line of the table, and one key of the JSON.
-struct Figure {
-  enum class Unit : std::uint8_t { count, seconds, ratio, share };
-
-  std::string key;
-  std::string label;
-  Unit unit;
-  double value;
-};
 using Unit = Figure::Unit;
 using Columns = std::vector<std::pair<std::string, std::vector<Figure>>>;
-
-Figure count(std::string key, std::string label, std::size_t value) {
-  return {std::move(key), std::move(label), Unit::count, static_cast<double>(value)};
-}
-
-std::vector<Figure> figures_of(const SimulationResult& result) {
-  return {count("jobs", "jobs", result.jobs),
-          {"mean_wait_s", "mean wait", Unit::seconds, result.mean_wait_s},
-          {"max_wait_s", "longest wait", Unit::seconds, result.max_wait_s},
-          {"mean_bounded_slowdown", "mean bounded slowdown", Unit::ratio, result.mean_bounded_slowdown},
-          {"utilisation", "utilisation", Unit::share, result.utilisation},
-          {"makespan_s", "first to last", Unit::seconds, result.makespan_s},
-          count("evictions", "evictions", result.evictions),
-          count("killed", "killed", result.killed),
-          count("never_ran", "never ran", result.never_ran)};
-}
-
-std::vector<Figure> figures_of(const DesktopResult& result) {
-  return {count("jobs", "tasks", result.tasks),
-          {"makespan_s", "first to last", Unit::seconds, result.makespan_s},
-          {"speed_up", "speed-up", Unit::ratio, result.speed_up},
-          {"utilisation", "use of offered cycles", Unit::share, result.use_of_offered},
-          {"use_of_unattended", "use of unattended ones", Unit::share, result.use_of_unattended},
-          count("evictions", "evictions", result.evictions),
-          count("lost", "lost to shutdowns", result.lost),
-          count("copies", "copies", result.copies)};
-}
 
 DesktopScenario chosen_scenario(const Invocation& invocation) {
   if (invocation.has("trace") || invocation.has("history")) throw InputError("--donors makes up its own workload");

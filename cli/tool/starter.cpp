@@ -136,7 +136,7 @@ void apply_settings(const ClusterFolder& folder, const Settings& before, const S
   const Parts parts(folder);
   if (after != before) parts.execd.stop(SIGKILL, 10s);
   if (after.database != before.database || after.listen != before.listen || after.host != before.host ||
-      after.store != before.store)
+      after.store != before.store || after.http != before.http)
     parts.schedd.stop(SIGKILL, 10s);
 }
 

@@ -36,6 +36,7 @@ void print_status(const ClusterFolder& folder, const PartIds& pids, const wire::
   const auto shown = [](const std::optional<int>& pid) { return pid ? std::to_string(*pid) : "-"; };
   print("cluster     {}\n", folder.path());
   print("pids        postgres {}, schedd {}, execd {}\n", shown(pids.postgres), shown(pids.schedd), shown(pids.execd));
+  if (!status.url().empty()) print("console     {}\n", status.url());
   print("work        {}, {} running\n", counted(status.jobs(), "unfinished job"),
         counted(status.running_tasks(), "task"));
   if (status.hosts_size() > 1) {

@@ -47,5 +47,11 @@ int run_collect(const Invocation& invocation);
 int run_retry(const Invocation& invocation);
 int run_report(const Invocation& invocation);
 int run_flow(const Invocation& invocation);
+int run_top(const Invocation& invocation);
+int run_web(const Invocation& invocation);
+int run_token_create(const Invocation& invocation);
+int run_token_list(const Invocation& invocation);
+int run_token_revoke(const Invocation& invocation);
+int run_doctor(const Invocation& invocation);
 
 }  // namespace nightjar

@@ -1,10 +1,10 @@
 #include "cli/campaign/sweep_draft.hpp"
+#include "cli/campaign/text_table.hpp"
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/submit_common.hpp"
 #include "cli/client/sync.hpp"
 #include "cli/tool/subcommands.hpp"
-#include "cli/tool/text_table.hpp"
 #include "core/submission.hpp"
 
 namespace nightjar {
@@ -26,7 +26,7 @@ void print_first_points(const Draft& draft) {
   for (const std::string& warning : draft.spec.warnings()) complain("nightjar: warning: {}\n", printable(warning));
   if (draft.json) return print("{}\n", to_json({{"count", static_cast<double>(points.size())}, {"points", objects}}));
   print("{}\n", counted(points.size(), "point"));
-  print_columns(rows, rows[0].size());
+  write_out(in_columns(rows, rows[0].size()));
   if (points.size() > most_shown) print("and {} more\n", points.size() - most_shown);
 }
 

@@ -1,4 +1,8 @@
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <array>
+#include <csignal>
 
 #include "cli/client/output.hpp"
 #include "cli/tool/down.hpp"
@@ -14,16 +18,26 @@
 namespace nightjar {
 namespace {
 
+struct Listener {
+  const char* option;
+  std::string Settings::* address;
+  bool Settings::* is_chosen;
+};
+constexpr std::array<Listener, 2> listeners{
+    {{"listen", &Settings::listen, &Settings::port_is_chosen}, {"http", &Settings::http, &Settings::http_is_chosen}}};
+
 Settings with_options(const Settings& before, const Invocation& invocation) {
   Settings settings = with_host_options(before, invocation);
   settings.database = invocation.value("database").value_or(settings.database);
   if (const auto path = invocation.value("store")) settings.store = absolute_path(*path);
-  if (const auto text = invocation.value("listen")) {
-    Address address = Address::parse(*text);
-    if (address.port == 0) address.port = port_of(listen_on(address));
-    settings.listen = address.text();
-    settings.port_is_chosen = false;
+  for (const auto& [option, address, is_chosen] : listeners) {
+    if (!invocation.has(option)) continue;
+    Address given = Address::parse(invocation.value(option).value());
+    if (given.port == 0) given.port = port_of(listen_on(given));
+    settings.*address = given.text();
+    settings.*is_chosen = false;
   }
+  if (!settings.http.empty() && settings.http == settings.listen) throw InputError("--http needs a port of its own");
   return settings;
 }
 
@@ -36,18 +50,29 @@ bool is_free(const std::string& address) {
 }
 
 // Without --listen, other folders on this machine can still join, or stand by.
-void choose_port(Settings& settings, const ClusterFolder& folder) {
-  const bool has_lost_it = settings.port_is_chosen && !Parts(folder).schedd.running() && !is_free(settings.listen);
-  if (settings.is_member || (!settings.listen.empty() && !has_lost_it)) return;
-  Address address{"127.0.0.1", 0};
-  address.port = port_of(listen_on(address));
-  settings.listen = address.text();
-  settings.port_is_chosen = true;
+void choose_ports(Settings& settings, const ClusterFolder& folder) {
+  std::vector<Fd> taken;
+  for (const auto& [option, address, is_chosen] : listeners) {
+    const bool has_lost_it = settings.*is_chosen && !Parts(folder).schedd.running() && !is_free(settings.*address);
+    if (settings.is_member || (!(settings.*address).empty() && !has_lost_it)) continue;
+    settings.*address = Address{"127.0.0.1", port_of(taken.emplace_back(listen_on({"127.0.0.1", 0})))}.text();
+    settings.*is_chosen = true;
+  }
+}
+
+// schedd reads it when it starts, and makes one if there is none.
+bool has_new_certificate(const ClusterFolder& folder, const Settings& settings) {
+  struct stat certificate{};
+  struct stat start{};
+  if (settings.is_member || Address::parse(settings.http).is_loopback() ||
+      stat(folder.pid_file("schedd").c_str(), &start) < 0)
+    return false;
+  return stat(folder.web_certificate().c_str(), &certificate) < 0 || certificate.st_ctime > start.st_ctime + 1;
 }
 
 void check_change(const Settings& before, const Settings& after, const ClusterFolder& folder) {
-  if (before.is_member &&
-      (after.database != before.database || after.listen != before.listen || after.store != before.store))
+  if (before.is_member && (after.database != before.database || after.listen != before.listen ||
+                           after.store != before.store || after.http != before.http))
     throw InputError("this folder has joined a cluster, and runs no scheduler; choose a new --dir");
   if (before.database.empty() != after.database.empty())
     throw InputError("this cluster's jobs are in another database, and would be left behind; choose a new --dir");
@@ -96,7 +121,8 @@ int run_up(const Invocation& invocation) {
   const Settings before = is_new ? first_settings() : load_settings(folder);
   Settings settings = with_options(before, invocation);
   if (!is_new) check_change(before, settings, folder);
-  choose_port(settings, folder);
+  choose_ports(settings, folder);
+  if (has_new_certificate(folder, settings)) Parts(folder).schedd.stop(SIGKILL, std::chrono::seconds(10));
   if (!is_member) prepare_store(store_of(folder, settings), account);
   const bool was_up = file_exists(folder.up_marker());
   apply_settings(folder, before, settings);

@@ -13,20 +13,6 @@
 namespace nightjar {
 namespace {
 
-std::string verdict_of(const JobDetail& job) {
-  const JobSummary& summary = job.summary();
-  if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed: " + summary.trouble();
-  if (job.refusal().rule() == Refusal::SUSPENDED) return "is suspended: " + describe(job.refusal());
-  if (summary.running() == 0) return job.has_refusal() ? "is waiting: " + describe(job.refusal()) : "is about to start";
-  if (job.has_refusal()) return "is running, and more of it is waiting: " + describe(job.refusal());
-  const TaskRow& row = job.rows(0);
-  std::vector<std::string> hosts;
-  for (const HostShare& share : row.shares())
-    hosts.push_back(formatted("{} ({})", share.host(), counted(share.slots(), "slot")));
-  return formatted("is {} on {}, since {}", row.state().starts_with('d') ? "being deleted" : "running",
-                   hosts.size() > 1 ? join(hosts, ", ") : row.host(), format_local_time(time_of(row.since_us())));
-}
-
 void print_expected_start(const JobDetail& job) {
   const Time start = time_of(job.expected_start_us());
   if (start == Time{}) return print("Expected start: unknown\n");

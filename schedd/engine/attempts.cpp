@@ -209,6 +209,14 @@ void start_task(State& state, Job& job, Position position, QueueIndex queue, con
   job_changed(state, job);
 }
 
+void credit_hosts(State& state, const Attempt& attempt, std::size_t tasks) {
+  for (const HostShare& share : attempt.live.shares()) {
+    Membership& host = state.host(*state.unsaved_hosts.insert(state.host_of(share)).first).membership;
+    host.set_attempts(host.attempts() + tasks);
+    host.set_slot_seconds(host.slot_seconds() + seconds(attempt.has_run(state.now)) * share.slots());
+  }
+}
+
 void note_wait(const State& state, const Job& job, const LiveAttempt& attempt, AttemptRecord& record) {
   const TaskNumber task = attempt.id().task();
   const auto past = state.pasts.find({job.id, task});
@@ -363,6 +371,7 @@ void end_attempt(State& state, AttemptKey key, Outcome outcome) {
   Job& job = *ended.job;
   book(state, ended, -1);
   if (outcome.ending() == EXITED || outcome.ending() == OVER_TIME) note_run_time(job, ended.has_run(state.now));
+  if (outcome.started_us() != 0) credit_hosts(state, ended, 1 + static_cast<std::size_t>(outcome.followers_size()));
   const LiveAttempt attempt = std::move(state.attempts.extract(key).mapped().live);
   --job.running;
   state.effects.changes.live_attempts[key].reset();

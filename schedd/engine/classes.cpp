@@ -55,13 +55,20 @@ void join_class(State& state, Job& job, const Needs& needs, bool expedited) {
     reconsider_class(state, joined);
   }
   ++joined.members;
+  joined.waiting_tasks += job.counted_as_waiting;
   job.request_class = &joined;
 }
 
 void leave_class(State& state, Job& job) {
   unfile(state, job);
+  job.request_class->waiting_tasks -= job.counted_as_waiting;
   if (--job.request_class->members == 0) state.classes.erase(std::string(job.request_class->key));
   job.request_class = nullptr;
+}
+
+void count_waiting_tasks(Job& job) {
+  job.request_class->waiting_tasks -= std::exchange(job.counted_as_waiting, job.waiting.size());
+  job.request_class->waiting_tasks += job.counted_as_waiting;
 }
 
 void reconsider_class(State& state, RequestClass& request_class) {

@@ -20,6 +20,7 @@ namespace nightjar {
 // The needs must name only resources that the policy has.
 void join_class(State& state, Job& job, const Needs& needs, bool expedited);
 void leave_class(State& state, Job& job);
+void count_waiting_tasks(Job& job);
 // Works out the class's request and queues again, after a change of policy or hosts.
 void reconsider_class(State& state, RequestClass& request_class);
 

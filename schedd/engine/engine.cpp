@@ -26,6 +26,7 @@
 #include "schedd/engine/queue_switches.hpp"
 #include "schedd/engine/replicas.hpp"
 #include "schedd/engine/suspicion.hpp"
+#include "schedd/engine/tokens.hpp"
 #include "schedd/engine/windows.hpp"
 
 namespace nightjar {
@@ -67,6 +68,7 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   for (auto& [id, job] : state_.jobs) {
     recall_experience(state_, job, (stored++)->progress);
     recall_votes(state_, job);
+    count_waiting_tasks(job);
     update_readiness(state_, job);
   }
   for (Receipt& receipt : snapshot.receipts) state_.receipts.keep(std::move(receipt));
@@ -75,6 +77,7 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
 
 void Engine::restore_hosts(Snapshot& snapshot) {
   state_.authority = std::move(snapshot.authority);
+  for (const AccessToken& each : snapshot.tokens) state_.tokens[each.secret_hash()] = each;
   for (const Invitation& each : snapshot.invitations) state_.invitations[each.secret_hash()] = each;
   for (const Maintenance& each : snapshot.maintenance) state_.maintenance[each.id()] = each;
   for (const HostFacts& facts : snapshot.hosts) enter_host(state_, facts);
@@ -155,6 +158,16 @@ std::size_t Engine::revoke_invitations(const Caller& caller, const std::string& 
   caller.require(Role::administrator, "revoke invitations");
   advance_to(now);
   return nightjar::revoke_invitations(state_, caller.identity.name(), secret_hash);
+}
+
+AccessToken Engine::add_token(const Caller& caller, AccessToken token, Time now) {
+  advance_to(now);
+  return nightjar::add_token(state_, caller, std::move(token));
+}
+
+void Engine::revoke_tokens(const Caller& caller, const std::vector<AccessToken>& tokens, Time now) {
+  advance_to(now);
+  for (const AccessToken& token : tokens) revoke_token(state_, caller, token);
 }
 
 void Engine::enrol(const std::string& secret_hash, const std::string& name, const std::string& key_hash, Time now) {
@@ -295,6 +308,7 @@ void Engine::save_progress_and_usage() {
   Changes& changes = state_.effects.changes;
   for (const JobId id : std::exchange(state_.progressed_jobs, {})) {
     const auto job = state_.jobs.find(id);
+    if (job != state_.jobs.end()) count_waiting_tasks(job->second);
     changes.progress.emplace_hint(
         changes.progress.end(), id,
         job == state_.jobs.end() ? std::nullopt : std::optional(progress_of(state_, job->second)));
@@ -303,6 +317,8 @@ void Engine::save_progress_and_usage() {
   const bool is_due = state_.jobs.empty() || state_.now >= state_.accounts_saved + std::chrono::seconds(1);
   if (changes.empty() || !is_due) return;
   state_.accounts_saved = state_.now;
+  for (const HostId id : std::exchange(state_.unsaved_hosts, {}))
+    changes.memberships[state_.host(id).name()] = state_.host(id).membership;
   for (const UsageAccount* account : std::exchange(state_.unsaved_accounts, {})) {
     UsageRecord& usage = changes.usage.emplace_back();
     usage.set_is_project(account->is_project);

@@ -34,6 +34,8 @@ class Engine {
   Notes expedite(const Caller& caller, JobId job, bool dry_run, Time now);
   void invite(const Caller& caller, Invitation invitation, Time now);
   std::size_t revoke_invitations(const Caller& caller, const std::string& secret_hash, Time now);
+  AccessToken add_token(const Caller& caller, AccessToken token, Time now);
+  void revoke_tokens(const Caller& caller, const std::vector<AccessToken>& tokens, Time now);
   void enrol(const std::string& secret_hash, const std::string& name, const std::string& key_hash, Time now);
   Notes manage_hosts(const Caller& caller, const ManageHosts& request, const std::string& own_host, Time now);
   Notes book_maintenance(const Caller& caller, Maintenance outage, Time now);

@@ -21,6 +21,7 @@ struct Caller {
   Identity identity;
   Role role = Role::user;
   bool owns_cluster = false;  // It could read the database anyway.
+  std::string token;          // The hash of the one that it came with, if any.
 
   [[nodiscard]] UserId user() const { return UserId{identity.uid()}; }
   [[nodiscard]] bool operates() const { return role >= Role::cluster_operator; }
@@ -29,7 +30,8 @@ struct Caller {
   // `act` completes "only an operator may". Throws InputError.
   void require(Role least, std::string_view act) const {
     if (role >= least) return;
-    throw InputError(formatted("only an {} may {}",
+    throw InputError(Fault::forbidden,
+                     formatted("only an {} may {}",
                                least == Role::administrator ? "administrator" : "operator or administrator", act));
   }
 };

@@ -77,7 +77,7 @@ Plan plan_retry(const State& state, const Caller& caller, RetryOrder order, cons
   plan.reply.set_job(raw(id));
   const JobSpec& old = plan.record.spec();
   if (!caller.may_act_for(UserId{plan.record.owner().uid()}))
-    throw InputError(formatted("job {} is not yours", raw(id)));
+    throw InputError(Fault::forbidden, formatted("job {} is not yours", raw(id)));
   if (old.has_session()) throw InputError("an interactive job cannot be run again");
   if (past.result && past.result->failed() != past.failed.size())
     throw InputError(formatted("the tasks of job {} are past the policy's `history`, and no longer known", raw(id)));

@@ -47,7 +47,8 @@ struct RequestClass {
   UsageAccount* user = nullptr;
   UsageAccount* project = nullptr;
   std::size_t members = 0;
-  ReadyJobs ready;  // The members that have a task free to start.
+  std::uint64_t waiting_tasks = 0;  // As of the last batch.
+  ReadyJobs ready;                  // The members that have a task free to start.
 };
 
 // How a job has fared on each host. suspicion.hpp says what comes of that.
@@ -145,6 +146,7 @@ struct Job {
   TaskSet held;
   std::uint32_t running = 0;  // Suspended attempts too.
   std::uint32_t in_error = 0;
+  std::uint32_t counted_as_waiting = 0;
   std::uint32_t succeeded = 0;
   std::uint32_t failed = 0;
   std::uint32_t unfinished_predecessors = 0;
@@ -283,6 +285,7 @@ struct State {
   std::vector<Host> hosts;
   std::map<std::string, HostId> hosts_by_name;    // Removed ones too.
   std::map<std::string, Invitation> invitations;  // By the hash of the secret.
+  std::map<std::string, AccessToken> tokens;      // Likewise.
   std::map<std::uint32_t, Maintenance> maintenance;
   std::optional<Authority> authority;
   std::map<std::string, Application> applications;  // By NAME@VERSION.
@@ -301,6 +304,7 @@ struct State {
   std::set<JobId> stale_gates;
   std::vector<JobId> immediate_jobs;
   std::set<UsageAccount*> unsaved_accounts;
+  std::set<HostId> unsaved_hosts;
   Time accounts_saved;
   Effects effects;
 

@@ -2,16 +2,15 @@
 
 #include <cmath>
 
+#include "cli/campaign/report.hpp"
+#include "cli/campaign/text_table.hpp"
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
 #include "cli/client/requests.hpp"
-#include "cli/tool/report.hpp"
-#include "cli/tool/text_table.hpp"
 #include "core/advice.hpp"
 #include "core/input_error.hpp"
 #include "core/limits.hpp"
 #include "core/outcome.hpp"
-#include "core/selector.hpp"
 
 namespace nightjar {
 namespace {
@@ -98,7 +97,7 @@ std::vector<std::string> advice_for(const JobDetail& job, const Totals& totals) 
   return advice;
 }
 
-void print_json(const JobDetail& job, const Totals& totals, Duration wait) {
+std::string as_json(const JobDetail& job, const Totals& totals, Duration wait) {
   std::vector<std::string> failures;
   for (const auto& [cause, hosts] : totals.failures) {
     for (const auto& [host, attempts] : hosts)
@@ -110,29 +109,29 @@ void print_json(const JobDetail& job, const Totals& totals, Duration wait) {
   std::ranges::transform(advice_for(job, totals), std::back_inserter(advice), json_text);
   const auto count = [](std::uint64_t value) { return static_cast<double>(value); };
   const JobSummary& summary = job.summary();
-  print("{}\n", to_json({{"id", count(summary.id())},
-                         {"name", job.record().spec().name()},
-                         {"tasks", count(summary.tasks())},
-                         {"succeeded", count(summary.succeeded())},
-                         {"failed", count(summary.failed())},
-                         {"wait_s", seconds(wait)},
-                         {"elapsed_s", seconds(totals.elapsed())},
-                         {"run_s", seconds(totals.run)},
-                         {"mean_run_s", seconds(totals.mean())},
-                         {"longest_run_s", seconds(totals.longest)},
-                         {"cpu_s", seconds(totals.cpu)},
-                         {"speed_up", totals.speed_up()},
-                         {"efficiency", totals.efficiency()},
-                         {"transfer_s", seconds(totals.transfer)},
-                         {"evicted_s", seconds(totals.evicted)},
-                         {"evictions", count(totals.evictions)},
-                         {"failures", failures},
-                         {"advice", advice}}));
+  return formatted("{}\n", to_json({{"id", count(summary.id())},
+                                    {"name", job.record().spec().name()},
+                                    {"tasks", count(summary.tasks())},
+                                    {"succeeded", count(summary.succeeded())},
+                                    {"failed", count(summary.failed())},
+                                    {"wait_s", seconds(wait)},
+                                    {"elapsed_s", seconds(totals.elapsed())},
+                                    {"run_s", seconds(totals.run)},
+                                    {"mean_run_s", seconds(totals.mean())},
+                                    {"longest_run_s", seconds(totals.longest)},
+                                    {"cpu_s", seconds(totals.cpu)},
+                                    {"speed_up", totals.speed_up()},
+                                    {"efficiency", totals.efficiency()},
+                                    {"transfer_s", seconds(totals.transfer)},
+                                    {"evicted_s", seconds(totals.evicted)},
+                                    {"evictions", count(totals.evictions)},
+                                    {"failures", failures},
+                                    {"advice", advice}}));
 }
 
-void print_failures(const Totals& totals) {
+std::string failure_table(const Totals& totals) {
   constexpr std::size_t most_hosts = 5;
-  if (totals.failures.empty()) return;
+  if (totals.failures.empty()) return "";
   std::vector<TextRow> rows{{"Failed attempts", "Hosts", "Count"}};
   for (const auto& [cause, hosts] : totals.failures) {
     std::vector<std::pair<std::string, std::uint64_t>> worst(hosts.begin(), hosts.end());
@@ -146,14 +145,12 @@ void print_failures(const Totals& totals) {
     if (worst.size() > most_hosts) places.push_back(formatted("and {} more", worst.size() - most_hosts));
     rows.push_back({cause, join(places, ", "), std::to_string(total)});
   }
-  write_out("\n");
-  print_columns(rows, 2);
+  return '\n' + in_columns(rows, 2);
 }
 
 }  // namespace
 
-void report_on_job(Connection& connection, const std::string& job_name, bool json) {
-  const JobSelector selector = parse_selector(whole_job_of(job_name));
+std::string report_on_job(Connection& connection, const JobSelector& selector, bool json) {
   if (selector.has_tasks()) throw InputError("a report is of a whole job, so name no tasks");
   const JobDetail job = describe_job(connection, selector, true);
   const JobSummary& summary = job.summary();
@@ -168,27 +165,30 @@ void report_on_job(Connection& connection, const std::string& job_name, bool jso
   const Duration wait = totals.first_start == never
                             ? Duration{}
                             : std::max(Duration{}, totals.first_start - time_of(job.record().submitted_us()));
-  if (json) return print_json(job, totals, wait);
+  if (json) return as_json(job, totals, wait);
 
   const std::uint32_t unfinished = summary.tasks() - summary.succeeded() - summary.failed();
-  print("Job {} ({}): {}, {} succeeded, {} failed{}\n\n", summary.id(), printable(job.record().spec().name()),
-        counted(summary.tasks(), "task"), summary.succeeded(), summary.failed(),
-        unfinished > 0 ? formatted(", {} yet to finish and not counted", unfinished) : "");
-  print_columns({{"Elapsed time", format_duration(totals.elapsed()),
-                  "from first start to last end, after a wait of " + format_duration(wait)},
-                 {"Run time", format_duration(totals.run),
-                  formatted("{} for each success, and {} at most", format_duration(totals.mean()),
-                            format_duration(totals.longest))},
-                 {"CPU time", format_duration(totals.cpu)},
-                 {"Speed-up", formatted("{:.1f}", totals.speed_up()), "over running the successes one after another"},
-                 {"Efficiency", formatted("{:.0f}%", 100 * totals.efficiency()),
-                  "the successes' CPU time, of all the time that slots were held"},
-                 {"Transfer time", format_duration(totals.transfer)},
-                 {"Lost to eviction", format_duration(totals.evicted), "in " + counted(totals.evictions, "attempt")}},
-                3);
-  print_failures(totals);
+  std::string text =
+      formatted("Job {} ({}): {}, {} succeeded, {} failed{}\n\n", summary.id(), printable(job.record().spec().name()),
+                counted(summary.tasks(), "task"), summary.succeeded(), summary.failed(),
+                unfinished > 0 ? formatted(", {} yet to finish and not counted", unfinished) : "");
+  text +=
+      in_columns({{"Elapsed time", format_duration(totals.elapsed()),
+                   "from first start to last end, after a wait of " + format_duration(wait)},
+                  {"Run time", format_duration(totals.run),
+                   formatted("{} for each success, and {} at most", format_duration(totals.mean()),
+                             format_duration(totals.longest))},
+                  {"CPU time", format_duration(totals.cpu)},
+                  {"Speed-up", formatted("{:.1f}", totals.speed_up()), "over running the successes one after another"},
+                  {"Efficiency", formatted("{:.0f}%", 100 * totals.efficiency()),
+                   "the successes' CPU time, of all the time that slots were held"},
+                  {"Transfer time", format_duration(totals.transfer)},
+                  {"Lost to eviction", format_duration(totals.evicted), "in " + counted(totals.evictions, "attempt")}},
+                 3);
+  text += failure_table(totals);
   const auto advice = advice_for(job, totals);
-  if (!advice.empty()) print("\n{}\n", join(advice, "\n"));
+  if (!advice.empty()) append(text, "\n{}\n", join(advice, "\n"));
+  return text;
 }
 
 }  // namespace nightjar

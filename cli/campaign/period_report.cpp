@@ -1,11 +1,10 @@
 // Who used what within a period.
 
 #include "cli/campaign/csv.hpp"
+#include "cli/campaign/report.hpp"
+#include "cli/campaign/text_table.hpp"
 #include "cli/client/json.hpp"
 #include "cli/client/output.hpp"
-#include "cli/tool/report.hpp"
-#include "cli/tool/subcommands.hpp"
-#include "cli/tool/text_table.hpp"
 #include "core/option_words.hpp"
 
 namespace nightjar {
@@ -17,8 +16,7 @@ constexpr double seconds_an_hour = 3600;
 
 [[noreturn]] void refuse(const std::string& message) { throw OptionError(OptionError::Kind::usage, "", message); }
 
-Time time_option(const Invocation& invocation, const std::string& option, const std::string& otherwise, Time now) {
-  const std::string text = invocation.value(option).value_or(otherwise);
+Time time_option(const std::string& option, const std::string& text, Time now) {
   const std::string word = lower_case(text);
   if (word == "now") return now;
   for (const std::string& date : {word == "today" ? format_local_time(now, "%F") : text, text + "-01"}) {
@@ -32,10 +30,10 @@ Time time_option(const Invocation& invocation, const std::string& option, const 
                 option, cited(text)));
 }
 
-Keys columns_option(const Invocation& invocation) {
+Keys columns_option(const Keys& lists) {
   const Keys known{"user", "project", "queue", "donor", "host"};
   Keys chosen;
-  for (const std::string& list : invocation.values("by")) {
+  for (const std::string& list : lists) {
     for (const auto word : split(list, ',')) {
       const std::string name = lower_case(trim(word));
       if (std::ranges::count(known, name) == 0)
@@ -143,27 +141,26 @@ class Bill {
   std::map<Keys, Sums> rows_;
 };
 
-void print_for_people(const wire::Report& report, const Keys& by) {
-  if (report.consumption().empty()) return print("\nNothing ran.\n");
+std::string for_people(const wire::Report& report, const Keys& by) {
+  if (report.consumption().empty()) return "\nNothing ran.\n";
   std::vector<Keys> tables{by};
   if (by.empty()) tables = {{"user"}, {"project"}, {"queue"}};
   if (by.empty() && !report.donors().empty()) tables.push_back({"donor"});
-  for (const Keys& keys : tables) {
-    write_out("\n");
-    print_columns(Bill(report, keys).table(true), keys.size());
-  }
+  std::string text;
+  for (const Keys& keys : tables) text += '\n' + in_columns(Bill(report, keys).table(true), keys.size());
+  return text;
 }
 
 }  // namespace
 
-void report_on_period(Connection& connection, const Invocation& invocation) {
+std::string report_on_period(Connection& connection, const Period& period, ReportForm form) {
   const Time now = wall_clock();
-  const Time until = time_option(invocation, "to", "now", now);
-  const Time from = time_option(invocation, "from", format_local_time(until - Duration{1}, "%Y-%m"), now);
+  const Time until = time_option("to", period.to.value_or("now"), now);
+  const Time from = time_option("from", period.from.value_or(format_local_time(until - Duration{1}, "%Y-%m")), now);
   if (until <= from) refuse("the period is empty: it ends just before --to, so for one whole day give the day after");
-  const auto absence = parse_duration(invocation.value("absent").value_or("7d"));
+  const auto absence = parse_duration(period.absent.value_or("7d"));
   if (!absence) refuse("--absent takes a span such as 14d");
-  const Keys by = columns_option(invocation);
+  const Keys by = columns_option(period.by);
   wire::Request request;
   request.mutable_report()->set_from_us(micros(from));
   request.mutable_report()->set_until_us(micros(until));
@@ -179,29 +176,18 @@ void report_on_period(Connection& connection, const Invocation& invocation) {
     absent_objects.push_back(to_json({{"name", donor.name()}, {"last_seen", iso_time(donor.absent_since_us())}}));
   }
   const Bill bill(report, by.empty() ? Keys{"user"} : by);
-  if (invocation.has("json"))
-    return print("{}\n", to_json({{"from", iso_time(micros(from))},
-                                  {"to", iso_time(micros(until))},
-                                  {"rows", bill.objects()},
-                                  {"absent_donors", absent_objects}}));
-  if (invocation.has("csv")) {
-    for (const TextRow& row : bill.table(false)) write_out(csv_line(row));
-    return;
+  if (form == ReportForm::json)
+    return formatted("{}\n", to_json({{"from", iso_time(micros(from))},
+                                      {"to", iso_time(micros(until))},
+                                      {"rows", bill.objects()},
+                                      {"absent_donors", absent_objects}}));
+  if (form == ReportForm::csv) {
+    std::string text;
+    for (const TextRow& row : bill.table(false)) text += csv_line(row);
+    return text;
   }
-  print("From {} up to {}\n", format_local_time(from), format_local_time(until, "%F %T %Z"));
-  print_for_people(report, by);
-  if (absent.size() > 1) write_out("\n"), print_columns(absent, 2);
-}
-
-int run_report(const Invocation& invocation) {
-  Connection connection(invocation.folder_to_use(), std::chrono::minutes(10));
-  if (invocation.has("csv") && invocation.has("json")) refuse("give either --csv or --json");
-  if (invocation.operands().empty()) return report_on_period(connection, invocation), 0;
-  for (const char* option : {"from", "to", "by", "csv", "absent"}) {
-    if (invocation.has(option)) refuse(formatted("--{} is for the report of a period, which names no job", option));
-  }
-  report_on_job(connection, invocation.only_operand("job"), invocation.has("json"));
-  return 0;
+  return formatted("From {} up to {}\n{}{}", format_local_time(from), format_local_time(until, "%F %T %Z"),
+                   for_people(report, by), absent.size() > 1 ? '\n' + in_columns(absent, 2) : "");
 }
 
 }  // namespace nightjar
