@@ -13,7 +13,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(NIGHTJAR_WERROR "Treat warnings in the product's source as errors" OFF)
 option(NIGHTJAR_STATIC "Link the q-commands and the shepherd statically, which halves their start-up time" ON)
-option(NIGHTJAR_TESTS "Build the unit tests" OFF)
+option(NIGHTJAR_TESTS "Build the unit tests, and the benchmarks' generator of load" OFF)
 
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
@@ -38,4 +38,5 @@ install(DIRECTORY docs/ examples DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_
 if(NIGHTJAR_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(bench/load)
 endif()

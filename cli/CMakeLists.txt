@@ -4,6 +4,9 @@ nightjar_library(nightjar_client
   SOURCES client/connection.cpp client/json.cpp client/output.cpp client/requests.cpp client/staging.cpp
           client/submit_common.cpp client/submitting.cpp client/sync.cpp client/watching.cpp
   USES nightjar_wire Boost::json)
+# libdrmaa could not link these, which use the static Boost.
+set_source_files_properties(client/json.cpp client/submit_common.cpp client/sync.cpp client/watching.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB q_sources CONFIGURE_DEPENDS q/*.cpp)
 nightjar_program(nightjar-q LEAN SOURCES ${q_sources} USES nightjar_client ${pugixml})
@@ -27,6 +30,7 @@ nightjar_library(nightjar_campaign SOURCES ${campaign_sources} USES nightjar_cli
 find_library(ncurses NAMES libncursesw.a ncursesw REQUIRED)
 find_library(tinfo NAMES libtinfo.a tinfo REQUIRED)
 file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
+set_source_files_properties(tool/top.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # For the macros of curses.
 nightjar_program(nightjar SOURCES ${tool_sources}
   USES nightjar_campaign nightjar_files nightjar_tls nightjar_staging nightjar_plugins ${ncurses} ${tinfo})
 install(FILES nightjar-donor.desktop nightjar-snooze.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)

@@ -1,5 +1,10 @@
 # How Nightjar's libraries, programs and message schemas are declared.
 
+# Most of a file's time goes on its headers, so files are compiled several at once. No two files of one target may
+# therefore define the same name, even in an unnamed namespace.
+option(CMAKE_UNITY_BUILD "Compile several files at once, which takes under half the time" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "How many")
+
 # The same for every target, so that they can share one precompiled header.
 add_compile_options(-fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections -fstack-protector-strong)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/precompiled.cpp CONTENT "")

@@ -101,6 +101,8 @@ std::span<const std::string> OptionReader::read_words(std::span<const std::strin
     if (setting.option->name == "-@") {
       include(setting.values.front(), place);
     } else {
+      if (settings_.size() == limits::options)
+        throw OptionError(Kind::usage, place, formatted("more than {} options", limits::options));
       settings_.push_back(std::move(setting));
     }
   }
@@ -119,9 +121,11 @@ void OptionReader::include(const std::string& path, const std::string& place) {
 }
 
 void OptionReader::read_option_file(const std::string& text, const std::string& path) {
-  const std::string clean = clean_text(text, path);
+  const std::string shown = path.substr(0, limits::name_bytes);
+  count_text(text.size(), shown);
+  const std::string clean = clean_text(text, shown);
   std::size_t number = 0;
-  for (const auto line : split(clean, '\n')) read_line(line, formatted("{}:{}", path, ++number));
+  for (const auto line : split(clean, '\n')) read_line(line, formatted("{}:{}", shown, ++number));
 }
 
 void OptionReader::read_directives(std::string_view script, std::string_view prefix, const std::string& origin) {
@@ -129,8 +133,16 @@ void OptionReader::read_directives(std::string_view script, std::string_view pre
   for (std::size_t number = 1; !script.empty(); ++number) {
     const auto line = script.substr(0, script.find('\n'));
     script.remove_prefix(std::min(script.size(), line.size() + 1));
-    if (line.starts_with(prefix)) read_line(line.substr(prefix.size()), formatted("{}:{}", origin, number));
+    if (!line.starts_with(prefix)) continue;
+    const std::string place = formatted("{}:{}", origin.substr(0, limits::name_bytes), number);
+    count_text(line.size(), place);
+    read_line(line.substr(prefix.size()), place);
   }
+}
+
+void OptionReader::count_text(std::size_t bytes, const std::string& place) {
+  if ((bytes_read_ += bytes) > limits::option_bytes)
+    throw OptionError(Kind::usage, place, "the options are over the limit of " + format_bytes(limits::option_bytes));
 }
 
 void OptionReader::read_line(std::string_view line, const std::string& place) {

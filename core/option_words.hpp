@@ -47,12 +47,14 @@ class OptionReader {
   [[nodiscard]] const std::vector<Setting>& settings() const { return settings_; }
 
  private:
+  void count_text(std::size_t bytes, const std::string& place);
   void read_line(std::string_view line, const std::string& place);
   void include(const std::string& path, const std::string& place);
 
   const SubmitContext& context_;
   std::vector<Setting> settings_;
   std::size_t files_included_ = 0;
+  std::size_t bytes_read_ = 0;
 };
 
 }  // namespace nightjar

@@ -31,7 +31,7 @@ TaskSet History::failures(const JobRecord& job) {
   return failed;
 }
 
-void History::outcomes(JobId job, const Choice& choice, google::protobuf::RepeatedPtrField<AttemptRecord>& page) {
+bool History::outcomes(JobId job, const Choice& choice, google::protobuf::RepeatedPtrField<AttemptRecord>& page) {
   constexpr std::size_t most_bytes = 8U << 20U;
   std::size_t bytes = 0;
   const bool is_listed = !choice.tasks.empty();
@@ -59,8 +59,9 @@ void History::outcomes(JobId job, const Choice& choice, google::protobuf::Repeat
     outcome.set_values(bytes_of(row[8]));
     if (!row[9].is_null()) outcome.set_ending(ending_named(row[9].c_str()));
     if (!row[10].is_null()) outcome.set_cause(bytes_of(row[10]));
-    if ((bytes += outcome.values().size() + outcome.cause().size()) > most_bytes) return;
+    if ((bytes += outcome.values().size() + outcome.cause().size()) > most_bytes) return true;
   }
+  return static_cast<std::uint32_t>(page.size()) == choice.rows;
 }
 
 Blob History::blob(const std::string& hash) {

@@ -65,7 +65,8 @@ class History {
     bool only_failed = false;
     std::vector<TaskNumber> tasks;  // If given, only these.
   };
-  void outcomes(JobId job, const Choice& choice, google::protobuf::RepeatedPtrField<AttemptRecord>& page);
+  // Says whether more may follow.
+  bool outcomes(JobId job, const Choice& choice, google::protobuf::RepeatedPtrField<AttemptRecord>& page);
   [[nodiscard]] TaskSet failures(const JobRecord& job);
   [[nodiscard]] Blob blob(const std::string& hash);
   // Of the jobs, and as much of those that they depend on as a retry needs. Unknown jobs are left out.

@@ -21,9 +21,7 @@ HostDaemon::HostDaemon(EventLoop& loop, const ClusterFolder& folder, const Setti
              .on_usage =
                  [this](const LiveUsage& usage) {
                    if (donor_ && !donor_->note_usage(usage)) return;
-                   wire::Reports reports;
-                   *reports.add_usage() = usage;
-                   uplink_.send(reports);
+                   report(usage);
                  }}),
       uplink_(loop, folder, settings,
               {.hello = [this] { return hello(); },
@@ -88,6 +86,16 @@ wire::Beat HostDaemon::beat() const {
 void HostDaemon::send_beat() {
   wire::Reports reports;
   *reports.mutable_beat() = beat();
+  for (auto& [key, usage] : std::exchange(unsent_usage_, {})) *reports.add_usage() = std::move(usage);
+  uplink_.send(reports);
+}
+
+// It goes with the next beat, if there are any. Those are the slower, the more hosts there are.
+void HostDaemon::report(const LiveUsage& usage) {
+  unsent_usage_[{JobId{usage.job()}, usage.task(), usage.attempt()}] = usage;
+  if (uplink_.has_beat()) return;
+  wire::Reports reports;
+  for (auto& [key, each] : std::exchange(unsent_usage_, {})) *reports.add_usage() = std::move(each);
   uplink_.send(reports);
 }
 

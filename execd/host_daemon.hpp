@@ -29,6 +29,7 @@ class HostDaemon {
   void launch_on_donor(const JobToRun& job, const LiveAttempt& attempt);
   void stage(const JobToRun& job, const LiveAttempt& attempt, const Account& account);
   void report(const AttemptReport& report);
+  void report(const LiveUsage& usage);
 
   EventLoop& loop_;
   HostFacts facts_;
@@ -42,6 +43,7 @@ class HostDaemon {
   Stager stager_;
   std::optional<Donor> donor_;
   wire::Reports unsent_;
+  std::map<AttemptKey, LiveUsage> unsent_usage_;
   std::vector<AttemptReport> after_welcome_;  // The outcomes of chunks, which together could overfill the hello.
 
   Duration lease_until_{};  // Zero if there is no lease.

@@ -31,6 +31,7 @@ class Uplink {
   void send(const wire::Reports& reports);
   // Null unless a scheduler has accepted the hello.
   [[nodiscard]] Streams* streams() { return streams_.get(); }
+  [[nodiscard]] bool has_beat() const { return streams_ && terms_.beat_us() > 0; }
   [[nodiscard]] bool is_remote() const { return streams_ && !scheduler_.empty(); }
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
 

@@ -90,6 +90,11 @@ const std::vector<Strategy<Placement>>& built_in_placements() {
   return placements;
 }
 
+bool goes_by_host_alone(const Strategy<Placement>& placement) {
+  return placement.make == make_pack || placement.make == make_spread || placement.make == make_round_robin ||
+         placement.make == make_fastest;
+}
+
 std::unique_ptr<Order> instantiate(const Strategy<Order>& order) {
   return std::make_unique<GuardedOrder>(order.make());
 }

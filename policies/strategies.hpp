@@ -20,6 +20,8 @@ struct Strategy {
 
 // The first of each is the default.
 [[nodiscard]] const std::vector<Strategy<Order>>& built_in_orders();
+// Whether it rates a host alike for every task, and no better for what is placed on others.
+[[nodiscard]] bool goes_by_host_alone(const Strategy<Placement>& placement);
 [[nodiscard]] const std::vector<Strategy<Placement>>& built_in_placements();
 
 // Nothing if there is no plugin of that name. Throws InputError if there is one that cannot be used.

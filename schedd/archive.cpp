@@ -34,12 +34,15 @@ void Archive::query(const ClientRef& client, std::function<Sequel(History&)> que
 
 void Archive::chore(std::function<std::function<void()>(History&)> work) {
   reader_.loop().post([this, work = std::move(work)] {
-    try {
-      if (!history_) history_ = std::make_unique<History>(database_);
-      loop_.post(work(*history_));
-    } catch (const std::exception& error) {
-      history_.reset();
-      log_warning(error.what());
+    // Twice, since the connection may be from before a restart of the database.
+    for (int tries = 0; tries < 2; ++tries) {
+      try {
+        if (!history_) history_ = std::make_unique<History>(database_);
+        return loop_.post(work(*history_));
+      } catch (const std::exception& error) {
+        history_.reset();
+        log_warning(error.what());
+      }
     }
   });
 }

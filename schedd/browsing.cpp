@@ -16,7 +16,6 @@ wire::JobLine line_of(const State& state, const Job& job) {
   line.set_name(job.name);
   line.set_owner(state.user_names.at(job.owner));
   line.set_submitted_us(micros(job.submitted));
-  line.set_held(is_held(job));
   return line;
 }
 
@@ -77,7 +76,8 @@ void search_jobs(Leader& leader, Archive& archive, const std::shared_ptr<Client>
   const std::uint64_t end = raw(leader.state().last_job) + 1;
   request.set_before_job(request.before_job() == 0 ? end : std::min(end, request.before_job()));
   request.set_limit(std::clamp(request.limit(), 1U, limits::page_rows));
-  if (request.text().size() > limits::name_bytes) throw InputError("that is too long to search for");
+  if (request.text().size() > limits::name_bytes || request.text() != printable(request.text()))
+    throw InputError("no name could have that text");
   if (request.state() >= Search::UNFINISHED && request.state() <= Search::ERROR) {
     wire::Reply reply;
     *reply.mutable_job_lines() =

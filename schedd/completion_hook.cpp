@@ -65,8 +65,9 @@ void CompletionHook::run(const std::string& hook, const JobDetail& job) const {
   waitpid(child, &status, 0);
   lseek(errors.get(), 0, SEEK_SET);
   if (status != 0)
-    throw std::runtime_error(is_in_time ? "it failed: " + cited(read_all(errors.get(), limits::cause_bytes))
-                                        : "it was killed after " + format_duration(longest_run));
+    throw std::runtime_error(is_in_time
+                                 ? "it failed: " + join(split_words(read_all(errors.get(), limits::cause_bytes)), " ")
+                                 : "it was killed after " + format_duration(longest_run));
 }
 
 }  // namespace nightjar

@@ -45,8 +45,7 @@ void Gateway::accept(Fd socket) {
   handshakes_[place.get()] = tls_->accept(std::move(socket), time_for_handshake, [this, place](Handshake result) {
     handshakes_.erase(place.get());
     if (!result.link) return;
-    if (result.chain.empty()) return on_arrival_(std::move(result.link), std::nullopt, place);
-    on_arrival_(std::move(result.link), read_certificate(result.chain.front()), nullptr);
+    on_arrival_(std::move(result.link), result.host, result.host ? nullptr : place);
   });
 }
 

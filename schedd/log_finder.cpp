@@ -6,6 +6,7 @@ namespace nightjar {
 namespace {
 
 constexpr Duration time_for_host = std::chrono::seconds(15);
+constexpr const char* errors_are_joined = "its errors go with its output";
 
 wire::Reply reply_with(wire::LogPiece piece, const std::string& note) {
   wire::Reply reply;
@@ -33,6 +34,7 @@ void LogFinder::read(const std::shared_ptr<Client>& client, wire::ReadLog reques
     const JobRecord record = record_for(history, caller, job);
     const auto last = history.last_attempts(job, request.task(), 1);
     if (last.empty() || last[0].id().task() != request.task()) return sending(reply_with({}, "it has not run"));
+    if (request.errors() && record.spec().join_streams()) return sending(reply_with({}, errors_are_joined));
     const AttemptKey key = key_of(last[0].id());
     wire::LogPiece piece;
     piece.set_attempt(key.number);
@@ -62,7 +64,7 @@ void LogFinder::read_running(const std::shared_ptr<Client>& client, const wire::
     *call.mutable_staged() = attempt.live.id();
   } else if (whereabouts_of(stream, call.job().spec(), {}, nullptr) != Whereabouts::file) {
     return client->reply(reply_with(piece, request.errors() && call.job().spec().join_streams()
-                                               ? "its errors go with its output"
+                                               ? errors_are_joined
                                                : "a sweep's output comes when its task ends"));
   }
   ask_host(client, attempt.live.shares(0).host(), std::move(call), piece);

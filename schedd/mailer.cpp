@@ -7,7 +7,7 @@
 namespace nightjar {
 namespace {
 
-constexpr std::size_t most_queued_bytes = 16U << 20U;
+constexpr std::size_t most_queued_mail_bytes = 16U << 20U;
 
 void deliver(const Mail& mail) {
   JobRecord job;
@@ -36,7 +36,7 @@ void deliver(const Mail& mail) {
 }  // namespace
 
 void Mailer::send(const Mail& mail) {
-  if (queued_bytes_ > most_queued_bytes) return log_warning("sendmail is far behind, so a mail is dropped");
+  if (queued_bytes_ > most_queued_mail_bytes) return log_warning("sendmail is far behind, so a mail is dropped");
   queued_bytes_ += mail.record.size();
   worker_.loop().post([this, mail] {
     try {

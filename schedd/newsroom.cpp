@@ -17,10 +17,15 @@ Newsroom::Newsroom(EventLoop& loop)
       timer_(loop.timer([this] { publish(); })),
       cursor_(static_cast<std::uint64_t>(micros(wall_clock()))) {}
 
+void Newsroom::start_afresh() {
+  ++cursor_;
+  issues_.clear();
+}
+
 void Newsroom::on_committed(const Effects& effects) {
   const Changes& changes = effects.changes;
   if (changes.empty()) return;
-  if (since_boot() > followed_until_) return ++cursor_, issues_.clear();
+  if (since_boot() > followed_until_) return start_afresh();
   coming_.set_everything(coming_.everything() || coming_jobs_.size() + changes.progress.size() > most_jobs);
   if (!coming_.everything()) {
     for (const auto& [job, progress] : changes.progress) coming_jobs_.insert(job);

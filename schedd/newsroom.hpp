@@ -13,6 +13,8 @@ class Newsroom {
   explicit Newsroom(EventLoop& loop);
 
   void on_committed(const Effects& effects);
+  // When changes may have gone unseen.
+  void start_afresh();
   void follow(const std::shared_ptr<Client>& client, std::uint64_t cursor);
 
  private:

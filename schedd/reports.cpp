@@ -11,9 +11,9 @@ namespace {
 
 // The page ends where either list may go on.
 void add_parked(google::protobuf::RepeatedPtrField<AttemptRecord>& page, const std::vector<AttemptRecord>& parked,
-                bool are_more_parked) {
+                bool goes_on, bool are_more_parked) {
   if (parked.empty()) return;
-  const TaskNumber last = std::min(page.empty() ? limits::task_number : page.rbegin()->last_task(),
+  const TaskNumber last = std::min(goes_on ? page.rbegin()->last_task() : limits::task_number,
                                    are_more_parked ? parked.back().last_task() : limits::task_number);
   page.Add(parked.begin(), parked.end());
   std::ranges::stable_sort(page, {}, &AttemptRecord::last_task);
@@ -40,14 +40,14 @@ void Reports::collect(const std::shared_ptr<Client>& client, const wire::Collect
     wire::Reply reply;
     wire::Collected& page = *reply.mutable_collected();
     if (rows == 0) return page.set_design(history.blob(record.design_hash()).content), sending(std::move(reply));
-    history.outcomes(job,
-                     {request.after_task(),
-                      rows,
-                      request.with_usage(),
-                      request.only_failed(),
-                      {request.tasks().begin(), request.tasks().end()}},
-                     *page.mutable_outcomes());
-    add_parked(*page.mutable_outcomes(), parked, parked.size() == rows);
+    const bool goes_on = history.outcomes(job,
+                                          {request.after_task(),
+                                           rows,
+                                           request.with_usage(),
+                                           request.only_failed(),
+                                           {request.tasks().begin(), request.tasks().end()}},
+                                          *page.mutable_outcomes());
+    add_parked(*page.mutable_outcomes(), parked, goes_on, parked.size() == rows);
     return sending(std::move(reply));
   });
 }

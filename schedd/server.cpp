@@ -28,6 +28,7 @@ Server::Server(EventLoop& loop, Setup setup)
                      if (is_shared) ensure_authority(leader_);
                      transfers_.on_leading();
                      reports_.plan_pruning();
+                     newsroom_.start_afresh();
                    },
                .on_committed = std::bind_front(&Server::on_committed, this),
                .on_lost = [this] { drop_all(); }}),
@@ -85,7 +86,7 @@ void Server::on_frame(const std::shared_ptr<Client>& client, std::string_view fr
   client->awaits_reply = true;
   if (client->origin.way != Origin::Way::network) client->pending.reset();
   try {
-    if (client->origin.way != Origin::Way::network) return handle(client, request);
+    if (client->origin.way != Origin::Way::network) return await_turn(client, std::move(request));
     if (!request.has_enrol()) throw InputError("commands must come through a host's own socket");
     enrol(leader_, client, request.enrol());
   } catch (const InputError& error) {
@@ -105,14 +106,34 @@ void Server::handle_host(const std::shared_ptr<Client>& client, wire::Request& r
   }
 }
 
-void Server::handle(const std::shared_ptr<Client>& client, wire::Request& request) {
+void Server::identify(Client& client, const wire::Request& request) {
   const State& state = leader_.state();
   // Its streams outlast a host's removal by one commit.
-  if (client->origin.way == Origin::Way::relay &&
-      state.host(state.hosts_by_name.at(client->origin.host)).membership.removed())
+  if (client.origin.way == Origin::Way::relay &&
+      state.host(state.hosts_by_name.at(client.origin.host)).membership.removed())
     throw InputError("this host has been removed from the cluster");
+  if (!client.origin.for_files) callers_.identify(client, request, state);
+}
+
+void Server::await_turn(const std::shared_ptr<Client>& client, wire::Request request) {
+  identify(*client, request);
   if (client->origin.for_files) return transfers_.serve_host(client, std::move(*request.mutable_file()));
-  callers_.identify(*client, request, state);
+  const bool commits = !request.key().empty();
+  turns_.take(
+      client->caller.user(), commits,
+      [this, weak = ClientRef(client), held = std::move(request), commits_before = leader_.commits()]() mutable {
+        const auto asker = weak.lock();
+        try {
+          // Its rights may have ended while it waited.
+          if (asker && (leader_.commits() != commits_before || !held.token().empty())) identify(*asker, held);
+          if (asker) handle(asker, held);
+        } catch (const InputError& error) {
+          asker->reply(refusal(error));
+        }
+      });
+}
+
+void Server::handle(const std::shared_ptr<Client>& client, wire::Request& request) {
   const std::string& key = request.key();
   switch (request.kind_case()) {
     case wire::Request::kSubmit:

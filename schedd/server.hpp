@@ -19,6 +19,7 @@
 #include "schedd/reports.hpp"
 #include "schedd/status.hpp"
 #include "schedd/transfers.hpp"
+#include "schedd/turns.hpp"
 #include "schedd/watches.hpp"
 
 namespace nightjar {
@@ -44,6 +45,8 @@ class Server {
   std::shared_ptr<Client> admit(std::unique_ptr<Link> link, Origin origin);
   void on_frame(const std::shared_ptr<Client>& client, std::string_view frame);
   void handle_host(const std::shared_ptr<Client>& client, wire::Request& request);
+  void await_turn(const std::shared_ptr<Client>& client, wire::Request request);
+  void identify(Client& client, const wire::Request& request);
   void handle(const std::shared_ptr<Client>& client, wire::Request& request);
   void handle_query(const std::shared_ptr<Client>& client, const wire::Request& request);
   void pause(const std::shared_ptr<Client>& client);
@@ -58,6 +61,7 @@ class Server {
   Leader leader_;
   Archive archive_;
   Callers callers_{owner_};
+  Turns turns_{loop_};
   Commands commands_{leader_, archive_};
   Administration administration_{leader_, archive_};
   Queries queries_{leader_, archive_};

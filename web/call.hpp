@@ -6,6 +6,7 @@
 #include "core/input_error.hpp"
 #include "policies/strategies.hpp"
 #include "web/assets.hpp"
+#include "web/places.hpp"
 
 namespace nightjar {
 
@@ -17,6 +18,7 @@ struct Call {
   std::vector<std::string> operands;  // What stands for each * of the route.
   const Assets& assets;
   const PluginFinder& plugins;
+  Places& places;
 
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
   [[nodiscard]] std::int64_t number(const std::string& name, std::int64_t otherwise, std::int64_t least,

@@ -91,11 +91,11 @@ void manage_host(Call& call) {
 }
 
 void stream_events(Call& call) {
-  wire::News news =
-      await_news(call.connection, parse_number<std::uint64_t>(call.http.header("Last-Event-ID")).value_or(0), -1);
   call.http.begin(200, "text/event-stream");
   call.http.set_header("X-Accel-Buffering", "no");
-  for (std::uint64_t cursor = 0;; news = await_news(call.connection, cursor, call.http.departure())) {
+  call.http.flush();
+  for (auto cursor = parse_number<std::uint64_t>(call.http.header("Last-Event-ID")).value_or(0);;) {
+    const wire::News news = await_news(call.connection, cursor, call.http.departure());
     for (const JobSummary& job : news.ended()) call.http.write(formatted("event: ended\ndata: {}\n\n", to_json(job)));
     const std::set<std::uint64_t> jobs(news.jobs().begin(), news.jobs().end());
     const json::object change{{"everything", news.everything()},
@@ -109,7 +109,7 @@ void stream_events(Call& call) {
   }
 }
 
-void report(Call& call) {
+void show_period_report(Call& call) {
   Period period{call.text("from"), call.text("to"), call.text("absent")};
   if (const auto by = call.text("by")) period.by = {*by};
   if (call.choice("format", {"json", "csv"}) == 0)
@@ -135,19 +135,20 @@ void describe_interface(Call& call) { call.answer_with(json_of(YAML::Load(call.a
 }  // namespace
 
 std::vector<Route> cluster_routes() {
-  return {{"GET", "/api/v1/session", {}, show_session},
-          {"POST", "/api/v1/session", {}, sign_in},
-          {"DELETE", "/api/v1/session", {}, sign_out},
-          {"GET", "/api/v1/overview", {"span"}, show_overview},
-          {"GET", "/api/v1/queues", {}, list_queues},
-          {"GET", "/api/v1/hosts", {"kind", "q", "cursor", "limit"}, list_hosts},
-          {"GET", "/api/v1/hosts/*", {}, show_host},
-          {"POST", "/api/v1/hosts/*/drain", {}, manage_host<ManageHosts::DRAIN>},
-          {"POST", "/api/v1/hosts/*/resume", {}, manage_host<ManageHosts::RESUME>},
-          {"GET", "/api/v1/events", {}, stream_events, Connection::usual_patience},
-          {"GET", "/api/v1/report", {"from", "to", "by", "absent", "format"}, report, std::chrono::minutes(10)},
-          {"GET", "/api/v1/openapi.json", {}, describe_interface},
-          {"GET", "/metrics", {}, write_metrics}};
+  return {
+      {"GET", "/api/v1/session", {}, show_session},
+      {"POST", "/api/v1/session", {}, sign_in},
+      {"DELETE", "/api/v1/session", {}, sign_out},
+      {"GET", "/api/v1/overview", {"span"}, show_overview},
+      {"GET", "/api/v1/queues", {}, list_queues},
+      {"GET", "/api/v1/hosts", {"kind", "q", "cursor", "limit"}, list_hosts},
+      {"GET", "/api/v1/hosts/*", {}, show_host},
+      {"POST", "/api/v1/hosts/*/drain", {}, manage_host<ManageHosts::DRAIN>},
+      {"POST", "/api/v1/hosts/*/resume", {}, manage_host<ManageHosts::RESUME>},
+      {"GET", "/api/v1/events", {}, stream_events, Connection::usual_patience},
+      {"GET", "/api/v1/report", {"from", "to", "by", "absent", "format"}, show_period_report, std::chrono::minutes(10)},
+      {"GET", "/api/v1/openapi.json", {}, describe_interface},
+      {"GET", "/metrics", {}, write_metrics}};
 }
 
 }  // namespace nightjar

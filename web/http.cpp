@@ -23,7 +23,7 @@ constexpr Duration time_for_header = 10s;
 constexpr Duration time_for_chunk = 30s;
 
 // What Beast wants of a stream.
-struct Stream {
+struct BeastStream {
   Peer& peer;
   std::size_t received = 0;
 
@@ -161,7 +161,7 @@ class BeastExchange final : public Exchange {
     }
   }
 
-  Stream stream_;
+  BeastStream stream_;
   boost::beast::flat_buffer& buffer_;
   const std::function<void(bool)>& set_vouched_;
   http::request_parser<http::string_body> parser_;

@@ -120,7 +120,7 @@ void map_tasks(Call& call) {
                     {"latest", array_of(map.latest(), span)}});
 }
 
-void report(Call& call) {
+void show_job_report(Call& call) {
   call.answer(report_on_job(call.connection, selector_of(JobId{call.job().record().id()}), true));
 }
 
@@ -137,7 +137,7 @@ std::vector<Route> job_routes() {
           {"POST", "/api/v1/jobs/*/retry", {}, retry, 1min},
           {"GET", "/api/v1/jobs/*/attempts", {"tasks", "cursor", "limit"}, list_attempts},
           {"GET", "/api/v1/jobs/*/map", {}, map_tasks},
-          {"GET", "/api/v1/jobs/*/report", {}, report, 10min}};
+          {"GET", "/api/v1/jobs/*/report", {}, show_job_report, 10min}};
 }
 
 }  // namespace nightjar

@@ -361,7 +361,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   "/jobs/{job}/tasks/{task}/log":
     get:
-      summary: Up to 256 KiB of the output of a task's latest attempt
+      summary: "Up to 256 KiB of a task's output: its file, or what its latest attempt sent back"
       parameters:
         - {$ref: "#/components/parameters/job"}
         - {$ref: "#/components/parameters/task"}
@@ -589,7 +589,7 @@ components:
         version: {type: string}
     Summary:
       type: object
-      required: [id, task_count, succeeded, failed, running, in_error, ended_at, cause, state]
+      required: [id, task_count, succeeded, failed, running, in_error, held, ended_at, cause, state]
       properties:
         id: {type: integer}
         task_count: {type: integer}
@@ -597,6 +597,7 @@ components:
         failed: {type: integer}
         running: {type: integer}
         in_error: {type: integer}
+        held: {type: boolean, description: "Some tasks wait, and all of those are held"}
         ended_at: {anyOf: [{$ref: "#/components/schemas/Time"}, {type: "null"}]}
         cause: {type: [string, "null"]}
         state: {enum: [waiting, held, running, error, halted, succeeded, failed]}

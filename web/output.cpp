@@ -92,12 +92,17 @@ void list_tasks(Call& call) {
 
 void write_table(Call& call) {
   const JobRecord job = call.own_job().record();
+  constexpr std::uint32_t most_rows = 10'000'000;  // They wait in a temporary file.
+  if (ArrayShape(job.spec()).size() > most_rows)
+    throw InputError(formatted("the table has over {} rows; use `nightjar collect`", most_rows));
+  const auto turn = call.places.take("downloads of tables", 2, Connection::usual_patience);
+  std::size_t rows = 0;
   const SharedPoints points = points_of(call, job);
   call.attach("text/csv; charset=utf-8", formatted("{}-{}.csv", job.spec().name(), job.id()));
   const auto table = ResultTable::as_csv(*points, sink_of(call));
   for_each_task(call.connection, job, ArrayShape(job.spec()).all(), false,
                 [&](TaskNumber task, const AttemptRecord* record) {
-                  if (task % 4096 == 0 && wait_readable(call.http.departure(), Duration{})) throw Hangup(false);
+                  if (++rows % 4096 == 0 && wait_readable(call.http.departure(), Duration{})) throw Hangup(false);
                   table->add(task, record);
                 });
   table->finish();

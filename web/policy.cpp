@@ -123,9 +123,7 @@ void check_draft(Call& call) {
                      "only an operator or administrator may try a draft here; use `nightjar simulate`");
   const auto draft = text_field(call.body({"text"}), "text");
   if (!draft) throw InputError("give the draft as `text`");
-  static std::mutex turn;
-  const std::unique_lock lock(turn, std::try_to_lock);
-  if (!lock) throw HttpError(429, "another draft is being tried");
+  const auto turn = call.places.take("trials of drafts", 1);
   const std::string present = version_of(call).text();
   Policy policy;
   try {

@@ -95,7 +95,7 @@ void Router::handle_call(Exchange& exchange) {
   const std::string method = exchange.method == "HEAD" ? "GET" : exchange.method;
   const auto route = std::ranges::find_if(
       routes_, [&](const Route& each) { return each.method == method && match(each.path, exchange.path); });
-  Call call{exchange, Connection(folder_, std::chrono::seconds(5)), {}, {}, assets_, plugins_};
+  Call call{exchange, Connection(folder_, std::chrono::seconds(5)), {}, {}, assets_, plugins_, places_};
   call.connection.use_token(token);
   // A sign-in code stands for nobody until it has been exchanged.
   if (route != routes_.end() && route->method == "POST" && route->path == "/api/v1/session") return route->handle(call);
@@ -115,22 +115,13 @@ void Router::handle_call(Exchange& exchange) {
       throw InputError(formatted("there is no parameter {}{}", cited(name), suggestion(name, route->parameters)));
   }
   const std::string user = call.self.identity().name();
-  std::vector places{take_place("requests of " + user, most_calls_of_a_user)};
+  std::vector places{places_.take("requests of " + user, most_calls_of_a_user)};
   if (exchange.body_size().value_or(SIZE_MAX) > large_body_bytes)
-    places.insert(places.end(), {take_place("large requests of " + user, 2), take_place("large requests", 8)});
+    places.insert(places.end(), {places_.take("large requests of " + user, 2), places_.take("large requests", 8)});
   exchange.vouch();
   call.connection.set_patience(route->patience);
   call.operands = match(route->path, exchange.path).value();
   route->handle(call);
-}
-
-std::shared_ptr<void> Router::take_place(const std::string& kind, std::size_t most) {
-  const std::lock_guard lock(mutex_);
-  if (places_[kind] >= most) throw HttpError(429, formatted("there are {} {} under way already", most, kind));
-  return {&++places_[kind], [this](std::size_t* taken) {
-            const std::lock_guard again(mutex_);
-            --*taken;
-          }};
 }
 
 }  // namespace nightjar

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <mutex>
-
 #include "policies/strategies.hpp"
 #include "web/assets.hpp"
+#include "web/places.hpp"
 #include "wire/cluster_folder.hpp"
 
 namespace nightjar {
@@ -21,15 +20,12 @@ class Router {
  private:
   void answer_health(Exchange& exchange) const;
   void handle_call(Exchange& exchange);
-  // One of so many of its kind, until the result is destroyed. Throws HttpError.
-  [[nodiscard]] std::shared_ptr<void> take_place(const std::string& kind, std::size_t most);
 
   ClusterFolder folder_;
   PluginFinder plugins_;
   Assets assets_;
   std::vector<Route> routes_;
-  std::mutex mutex_;
-  std::map<std::string, std::size_t> places_;
+  Places places_;
 };
 
 }  // namespace nightjar

@@ -60,6 +60,11 @@ std::map<std::string, Upload> uploads_in(const json::object& body) {
              .second)
       throw InputError("two inputs are called " + cited(name));
   }
+  for (const auto& [name, upload] : uploads) {
+    if (const auto within = uploads.lower_bound(name + '/');
+        within != uploads.end() && within->first.starts_with(name + '/'))
+      throw InputError(cited(name) + " cannot be both a file and a folder");
+  }
   return uploads;
 }
 
@@ -78,9 +83,9 @@ void refuse_local_options(Draft& draft) {
   draft.export_all = false;
 }
 
-class Submitter {
+class RemoteSubmission {
  public:
-  Submitter(Call& call, const json::object& body)
+  RemoteSubmission(Call& call, const json::object& body)
       : call_(call), script_(text_field(body, "script")), uploads_(uploads_in(body)) {
     for (const json::value& word : list_field(body, "args")) {
       if (!word.is_string()) throw InputError("each of `args` must be a string");
@@ -117,6 +122,10 @@ class Submitter {
 
  private:
   Draft drafted() {
+    // Parsed, options and YAML take hundreds of times their size.
+    const auto own_turn =
+        call_.places.take("submissions of " + call_.self.identity().name(), 1, Connection::usual_patience);
+    const auto turn = call_.places.take("submissions", 2, Connection::usual_patience);
     for (auto& [name, upload] : uploads_) upload.is_spoken_for = false;
     Draft draft = draft_job(words_, context_);
     refuse_local_options(draft);
@@ -146,10 +155,10 @@ class Submitter {
   }
 
   const Upload& upload_at(const std::string& path) {
-    for (auto& [name, upload] : uploads_) {
-      if (path == name || path == "./" + name || path == path_from(context_.directory, name))
-        return upload.is_spoken_for = true, upload;
-    }
+    const std::string home = context_.directory + (context_.directory.ends_with('/') ? "" : "/");
+    const std::string name = path.substr(path.starts_with(home) ? home.size() : path.starts_with("./") ? 2 : 0);
+    if (const auto found = uploads_.find(name); found != uploads_.end())
+      return found->second.is_spoken_for = true, found->second;
     throw InputError(
         formatted("{} is not among the request's `inputs`, and the server's own files are not read", cited(path)));
   }
@@ -175,7 +184,8 @@ class Submitter {
 void submit_job(Call& call) {
   if (call.self.read_only()) throw InputError(Fault::forbidden, "this token is read-only");
   const json::object body = call.body({"script", "args", "inputs", "idempotency_key"});
-  const wire::Reply reply = Submitter(call, body).send(call.change(text_field(body, "idempotency_key").value_or("")));
+  const wire::Reply reply =
+      RemoteSubmission(call, body).send(call.change(text_field(body, "idempotency_key").value_or("")));
   if (reply.has_descriptions()) return call.answer(to_json(reply.descriptions().jobs(0)));
   json::object answer{{"id", reply.submitted().job()}};
   if (!reply.submitted().warnings().empty()) answer["warnings"] = texts(reply.submitted().warnings());

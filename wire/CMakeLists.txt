@@ -4,6 +4,8 @@ nightjar_library(nightjar_wire
   SOURCES cluster_folder.cpp file_tree.cpp frame.cpp posix.cpp processes.cpp session_channel.cpp trust.cpp
           unix_socket.cpp
   USES nightjar_core nightjar_wire_messages Boost::filesystem)
+# Each program takes only the files that it needs, and libdrmaa could not link those that use the static Boost.
+set_target_properties(nightjar_wire PROPERTIES UNITY_BUILD OFF)
 # What only daemons and the nightjar tool need.
 nightjar_library(nightjar_daemon
   SOURCES accounts.cpp daemon.cpp event_loop.cpp network.cpp settings.cpp spawn.cpp splice.cpp streams.cpp

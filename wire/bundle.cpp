@@ -14,7 +14,7 @@
 #include "wire/digest.hpp"
 
 namespace nightjar {
-namespace {
+namespace bundles {
 
 constexpr std::size_t chunk_bytes = 256U << 10U;
 
@@ -174,7 +174,9 @@ void write_entry(Reader& reader, archive_entry* entry, int parent, const std::st
   checked(futimens(file.get(), times.data()), what);
 }
 
-}  // namespace
+}  // namespace bundles
+
+using namespace bundles;
 
 Bytes pack(const std::string& root, const Packing& packing, const Sink& sink) {
   Writer writer(packing.compresses, sink);
@@ -203,11 +205,7 @@ Bytes pack_file(std::string_view content, bool is_executable, const Sink& sink) 
   return cost_of_an_entry + std::ssize(content);
 }
 
-struct Repacker::Output : Writer {
-  using Writer::Writer;
-};
-
-Repacker::Repacker(const Sink& sink) : output_(std::make_unique<Output>(false, sink)) {}
+Repacker::Repacker(const Sink& sink) : output_(std::make_unique<Writer>(false, sink)) {}
 
 Repacker::~Repacker() = default;
 

@@ -56,6 +56,10 @@ Bytes unpack(const Source& source, int folder, const Unpacking& unpacking);
 // The file at that path within a folder, or with no path the one that is the bundle. Says whether it was there.
 bool unpack_file(const Source& source, Bytes most_bytes, const Sink& sink, const std::string& path = {});
 
+namespace bundles {
+class Writer;
+}
+
 // Makes one plain tar archive for a user of any number of bundles. What would lead out of its folder is left out.
 class Repacker {
  public:
@@ -66,8 +70,7 @@ class Repacker {
   void finish();
 
  private:
-  struct Output;
-  std::unique_ptr<Output> output_;
+  std::unique_ptr<bundles::Writer> output_;
 };
 
 struct Survey {

@@ -113,13 +113,14 @@ std::string web_certificate(const std::vector<std::string>& hosts, const std::st
 
 Time expiry_of(const std::string& certificate) { return time_in(X509_get0_notAfter(x509_of(certificate).get())); }
 
-Certified read_certificate(const std::string& certificate) {
-  const auto x509 = x509_of(certificate);
-  const auto* const kind = std::ranges::find(kind_names, part_of_name(x509.get(), NID_organizationalUnitName));
+Certified read_certificate(const std::string& certificate) { return read_certificate(x509_of(certificate).get()); }
+
+Certified read_certificate(X509* x509) {
+  const auto* const kind = std::ranges::find(kind_names, part_of_name(x509, NID_organizationalUnitName));
   needed(kind != kind_names.end(), "a certificate is not one of Nightjar's");
-  return {part_of_name(x509.get(), NID_commonName), static_cast<Certified::Kind>(kind - kind_names.begin()),
-          to_pem(PEM_write_bio_PUBKEY, X509_get0_pubkey(x509.get())), time_in(X509_get0_notBefore(x509.get())),
-          time_in(X509_get0_notAfter(x509.get()))};
+  return {part_of_name(x509, NID_commonName), static_cast<Certified::Kind>(kind - kind_names.begin()),
+          to_pem(PEM_write_bio_X509_PUBKEY, X509_get_X509_PUBKEY(x509)), time_in(X509_get0_notBefore(x509)),
+          time_in(X509_get0_notAfter(x509))};
 }
 
 bool is_issued_by(const Authority& authority, const std::string& certificate) {

@@ -9,6 +9,8 @@
 #include "core/membership.pb.h"
 #include "core/units.hpp"
 
+struct x509_st;
+
 namespace nightjar {
 
 struct Certified {
@@ -34,6 +36,7 @@ struct Certified {
 [[nodiscard]] Time expiry_of(const std::string& certificate);
 // It does not check the signature.
 [[nodiscard]] Certified read_certificate(const std::string& certificate);
+[[nodiscard]] Certified read_certificate(x509_st* x509);
 [[nodiscard]] bool is_issued_by(const Authority& authority, const std::string& certificate);
 
 }  // namespace nightjar

@@ -67,8 +67,6 @@ class Tls::Greeting : public std::enable_shared_from_this<Greeting> {
 
   [[nodiscard]] std::vector<std::string> peers_chain() {
     std::vector<std::string> chain;
-    if (X509* const own = SSL_get0_peer_certificate(socket_.native_handle()))
-      chain.push_back(to_pem(PEM_write_bio_X509, own));
     const auto* const others = SSL_get_peer_cert_chain(socket_.native_handle());
     for (int index = 0; index < sk_X509_num(others); ++index)
       chain.push_back(to_pem(PEM_write_bio_X509, sk_X509_value(others, index)));
@@ -83,7 +81,12 @@ class Tls::Greeting : public std::enable_shared_from_this<Greeting> {
       result.trouble = error.message();
       std::ignore = socket_.lowest_layer().close(error);
     } else {
-      result.chain = peers_chain();
+      X509* const shown = SSL_get0_peer_certificate(socket_.native_handle());
+      if (SSL_is_server(socket_.native_handle()) == 0) {
+        result.chain = peers_chain();
+      } else if (shown != nullptr) {
+        result.host = read_certificate(shown);
+      }
       result.link = std::make_unique<AsioLink<TlsSocket>>(std::move(socket_));
     }
     if (done) (*done)(std::move(result));
@@ -106,8 +109,11 @@ Tls::Tls(EventLoop& loop, const std::string& authority, const std::string& certi
     ssl.set_verify_mode(asio::ssl::verify_peer);
   }
   if (certificate.empty()) return;
-  // The authority goes along, for a host that is joining and knows only its hash.
-  ssl.use_certificate_chain(asio::buffer(certificate + authority));
+  // The authority goes with the scheduler's, for a host that is joining and knows only its hash.
+  // Certificates are slow to read, so hosts spare the scheduler that one.
+  SSL_CTX_set_mode(ssl.native_handle(), SSL_MODE_NO_AUTO_CHAIN | SSL_MODE_RELEASE_BUFFERS);
+  const bool is_scheduler = read_certificate(certificate).kind == Certified::Kind::scheduler;
+  ssl.use_certificate_chain(asio::buffer(is_scheduler ? certificate + authority : certificate));
   ssl.use_private_key(asio::buffer(key), asio::ssl::context::pem);
 }
 

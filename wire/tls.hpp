@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "wire/certificates.hpp"
 #include "wire/event_loop.hpp"
 #include "wire/network.hpp"
 
@@ -15,7 +16,8 @@ namespace nightjar {
 
 struct Handshake {
   std::unique_ptr<Link> link;      // Null if it failed.
-  std::vector<std::string> chain;  // As the peer sent it, its own certificate first. A host may have sent none.
+  std::vector<std::string> chain;  // For one who dials: as the scheduler sent it.
+  std::optional<Certified> host;   // For the scheduler, if the host has shown a certificate.
   std::string trouble;
 };
 

@@ -11,18 +11,18 @@
 namespace nightjar {
 namespace {
 
-struct Reading {
+struct RowSoFar {
   CsvRow row;
   bool is_whole = false;
 };
 
 void take_cell(void* bytes, std::size_t size, void* state) {
-  auto& cells = static_cast<Reading*>(state)->row.cells;
+  auto& cells = static_cast<RowSoFar*>(state)->row.cells;
   // Spreadsheets pad rows to thousands of columns. Any that has more than a sweep can use is refused anyway.
   if (cells.size() <= 2 * limits::variables) cells.emplace_back(size == 0 ? "" : static_cast<const char*>(bytes), size);
 }
 
-void end_row(int /*ending*/, void* state) { static_cast<Reading*>(state)->is_whole = true; }
+void end_row(int /*ending*/, void* state) { static_cast<RowSoFar*>(state)->is_whole = true; }
 
 // In any spelling, such as Fortran's -1.0D-03.
 bool is_signed_number(std::string_view text) {
@@ -44,7 +44,7 @@ std::size_t read_csv(std::string_view text, char separator, const std::function<
   csv_set_delim(&parser, static_cast<unsigned char>(separator));
   csv_set_term_func(&parser, [](unsigned char letter) { return letter == '\n' ? 1 : 0; });
   csv_set_blk_size(&parser, limits::piece_bytes);
-  Reading reading;
+  RowSoFar reading;
   std::size_t start = 0;
   for (std::size_t line = 1, at = 0; at < text.size(); ++line) {
     const std::string_view piece = text.substr(at, text.find('\n', at) - at);

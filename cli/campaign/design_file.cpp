@@ -131,6 +131,9 @@ void read_variable(std::string_view line, Design& design) {
 }
 
 void read_lines(std::string_view text, const std::string& origin, Design& design) {
+  constexpr std::ptrdiff_t most_lines = 2'000'000;
+  if (std::ranges::count(text, '\n') > most_lines)
+    throw InputError(formatted("{} has over {} lines; make it a table", origin, most_lines));
   const auto lines = split(text, '\n');
   for (std::size_t at = 0; at < lines.size(); ++at) {
     const std::size_t number = at + 1;

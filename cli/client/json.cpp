@@ -78,7 +78,11 @@ json::object refusal_object(const Refusal& refusal) {
 
 const char* state_of(const JobSummary& summary) {
   if (summary.ended_us() != 0) return summary.failed() == 0 ? "succeeded" : "failed";
-  return summary.in_error() > 0 ? "error" : summary.halted() ? "halted" : summary.running() > 0 ? "running" : "waiting";
+  return summary.in_error() > 0  ? "error"
+         : summary.halted()      ? "halted"
+         : summary.running() > 0 ? "running"
+         : summary.held()        ? "held"
+                                 : "waiting";
 }
 
 json::object summary_object(const JobSummary& summary) {
@@ -89,6 +93,7 @@ json::object summary_object(const JobSummary& summary) {
           {"failed", summary.failed()},
           {"running", summary.running()},
           {"in_error", summary.in_error()},
+          {"held", summary.held()},
           {"ended_at", time_or_null(summary.ended_us())},
           {"cause", text_or_null(summary.trouble())}};
 }

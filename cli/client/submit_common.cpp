@@ -12,13 +12,13 @@
 
 namespace nightjar {
 
-std::string options_help(Command command) {
+std::string options_help(Submitter command) {
   std::string help;
   for (const SubmitOption& option : submit_options()) {
-    if (option.help.empty() || (option.scope == SubmitOption::Scope::qrsh && command != Command::qrsh) ||
-        (option.scope == SubmitOption::Scope::sweep ? command != Command::sweep && command != Command::qalter
-                                                    : command == Command::sweep) ||
-        (option.alters.empty() && command == Command::qalter))
+    if (option.help.empty() || (option.scope == SubmitOption::Scope::qrsh && command != Submitter::qrsh) ||
+        (option.scope == SubmitOption::Scope::sweep ? command != Submitter::sweep && command != Submitter::qalter
+                                                    : command == Submitter::sweep) ||
+        (option.alters.empty() && command == Submitter::qalter))
       continue;
     append(help, "  {:<26} {}\n", formatted("{} {}", option.name, option.value_names), option.help);
   }

@@ -12,9 +12,9 @@
 
 namespace nightjar {
 
-enum class Command : std::uint8_t { qsub, qrsh, qalter, sweep };
+enum class Submitter : std::uint8_t { qsub, qrsh, qalter, sweep };
 
-[[nodiscard]] std::string options_help(Command command);
+[[nodiscard]] std::string options_help(Submitter command);
 void refuse_qrsh_options(const Draft& draft);
 void announce(const Draft& draft, const Submitted& submitted);
 

@@ -36,14 +36,8 @@ wire::News await_news(Connection& connection, std::uint64_t cursor, int interrup
   return connection.ask(request, interrupt).news();
 }
 
-std::string state_of(const wire::JobLine& job) {
-  const std::string state = state_of(job.summary());
-  return job.held() && state == "waiting" ? "held" : state;
-}
-
 std::string to_json(const wire::JobLine& job) {
   json::object object = summary_object(job.summary());
-  object["state"] = state_of(job);
   object.insert(
       {{"name", text(job.name())}, {"owner", text(job.owner())}, {"submitted_at", time_or_null(job.submitted_us())}});
   return json::serialize(object);

@@ -13,14 +13,10 @@
 using namespace nightjar;
 using drmaa::Error;
 
-namespace {
-
 struct Strings {
   std::vector<std::string> values;
   std::size_t next = 0;
 };
-
-}  // namespace
 
 struct drmaa_attr_names_s : Strings {};
 struct drmaa_attr_values_s : Strings {};

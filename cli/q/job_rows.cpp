@@ -11,7 +11,7 @@
 namespace nightjar {
 namespace {
 
-constexpr const char* time_format = "%m/%d/%Y %H:%M:%S ";
+constexpr const char* row_time_format = "%m/%d/%Y %H:%M:%S ";
 
 void print_requests(const TaskRow& row) {
   const Needs& needs = row.request().needs();
@@ -83,7 +83,7 @@ void RowPrinter::print_header() const {
 void RowPrinter::print(const TaskRow& row) {
   if (priority_ != row.priority()) share_ = share_text(priority_.emplace(row.priority()));
   if (const auto second = row.since_us() / 1'000'000; std::exchange(second_, second) != second) {
-    time_ = format_local_time(time_of(row.since_us()), time_format);
+    time_ = format_local_time(time_of(row.since_us()), row_time_format);
   }
   for_each_task_text(row, layout_.each_task, [&](std::string_view tasks) {
     print_line(row, tasks);
@@ -108,7 +108,7 @@ void RowPrinter::print_line(const TaskRow& row, std::string_view tasks) {
   line_ += layout_.extended ? "NA         NA      NA          0     0     0     0     0 0.00  " : time_;
   if (layout_.urgency) {
     const auto deadline = row.request().deadline_us();
-    line_ += deadline == 0 ? std::string(20, ' ') : format_local_time(time_of(deadline), time_format);
+    line_ += deadline == 0 ? std::string(20, ' ') : format_local_time(time_of(deadline), row_time_format);
   }
   const std::size_t indent = line_.size();
   if (layout_.with_queue) append_cell(line_, row.host().empty() ? "" : row.queue() + '@' + row.host(), 30);

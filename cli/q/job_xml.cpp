@@ -11,7 +11,7 @@
 namespace nightjar {
 namespace {
 
-constexpr const char* time_format = "%Y-%m-%dT%H:%M:%S";
+constexpr const char* xml_time_format = "%Y-%m-%dT%H:%M:%S";
 
 std::int64_t epoch(std::int64_t microseconds) { return microseconds / 1'000'000; }
 
@@ -45,9 +45,9 @@ void add_entry(Element parent, const TaskRow& row, const RowLayout& layout, std:
     job.add("JB_department", "defaultdepartment");
   }
   job.add("state", row.state());
-  job.add(runs ? "JAT_start_time" : "JB_submission_time", format_local_time(time_of(row.since_us()), time_format));
+  job.add(runs ? "JAT_start_time" : "JB_submission_time", format_local_time(time_of(row.since_us()), xml_time_format));
   if (layout.urgency && row.request().deadline_us() != 0) {
-    job.add("JB_deadline", format_local_time(time_of(row.request().deadline_us()), time_format));
+    job.add("JB_deadline", format_local_time(time_of(row.request().deadline_us()), xml_time_format));
   }
   if (layout.with_queue) job.add("queue_name", runs ? row.queue() + '@' + row.host() : "");
   if (role != nullptr) job.add("master", role);

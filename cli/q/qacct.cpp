@@ -15,7 +15,7 @@
 namespace nightjar {
 namespace {
 
-constexpr std::string_view options =
+constexpr std::string_view qacct_options =
     R"(  -j [JOB]                   the records of a job, by id, name or pattern; without JOB, all
   -t FIRST[-LAST[:STEP]]     only these tasks
   -d DAYS                    only tasks started in the last DAYS days
@@ -75,7 +75,7 @@ std::string exit_status_of(const Outcome& outcome) {
 
 std::string seconds_text(std::int64_t microseconds) { return formatted("{:.3f}s", seconds(Duration{microseconds})); }
 
-std::string date(std::int64_t microseconds) {
+std::string date_or_dash(std::int64_t microseconds) {
   return microseconds == 0 ? "-/-" : format_local_time(time_of(microseconds), record_time_format);
 }
 
@@ -143,9 +143,9 @@ void print_record(const JobRecord& job, const AttemptRecord& attempt) {
   record.line("taskid", tasks);
   record.line("account", spec.account(), "sge");
   record.line("priority", std::to_string(spec.priority()));
-  record.line("qsub_time", date(job.submitted_us()));
-  record.line("start_time", date(outcome.started_us()));
-  record.line("end_time", date(outcome.ended_us()));
+  record.line("qsub_time", date_or_dash(job.submitted_us()));
+  record.line("start_time", date_or_dash(outcome.started_us()));
+  record.line("end_time", date_or_dash(outcome.ended_us()));
   record.line("granted_pe", spec.needs().parallel_environment());
   record.line("slots", attempt.slots());
   record.line("failed", failure_of(outcome));
@@ -191,7 +191,7 @@ int qacct(Arguments& arguments) {
       throw InputError(formatted("{0} is not an option; write qacct -j {0}", printable(arguments.operand())));
     }
   }
-  if (arguments.wants_help()) return arguments.print_help("[OPTION...]", options);
+  if (arguments.wants_help()) return arguments.print_help("[OPTION...]", qacct_options);
   if (tasks && !job) throw InputError("-t needs -j");
   Connection connection = arguments.connect();
   if (!job) return print_usage_summary(connection, filter, arguments.wants_json());

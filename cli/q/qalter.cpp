@@ -230,7 +230,7 @@ class Editor {
 };
 
 int print_help(const Arguments& arguments) {
-  return arguments.print_help("[OPTION...] JOB...", options_help(Command::qalter).append(own_options));
+  return arguments.print_help("[OPTION...] JOB...", options_help(Submitter::qalter).append(own_options));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace nightjar {
 namespace {
 
-constexpr std::string_view options = R"(  -sql, -sq QUEUE            list the queues, or show one
+constexpr std::string_view qconf_options = R"(  -sql, -sq QUEUE            list the queues, or show one
   -spl, -sp NAME             parallel environments
   -sel, -se HOST             execution hosts
   -shgrpl, -shgrp @GROUP     host groups
@@ -150,7 +150,7 @@ int qconf(Arguments& arguments) {
     arguments.take(option);
     queries.emplace_back(option.substr(2), arguments.at_operand() ? arguments.value() : "");
   }
-  if (arguments.wants_help()) return arguments.print_help("OPTION...", options);
+  if (arguments.wants_help()) return arguments.print_help("OPTION...", qconf_options);
   if (queries.empty()) throw InputError("say what to show; see qconf --help");
   Connection connection = arguments.connect();
   Inspect everything;

@@ -14,7 +14,7 @@
 namespace nightjar {
 namespace {
 
-constexpr std::string_view options = R"(  -h HOSTS                   only these hosts
+constexpr std::string_view qhost_options = R"(  -h HOSTS                   only these hosts
   -l NAME=VALUE,...          only hosts that could meet this request
   -q                         with their queues
   -j                         with their jobs
@@ -170,7 +170,7 @@ int qhost(Arguments& arguments) {
       arguments.refuse_next();
     }
   }
-  if (arguments.wants_help()) return arguments.print_help("[OPTION...]", options);
+  if (arguments.wants_help()) return arguments.print_help("[OPTION...]", qhost_options);
   Connection connection = arguments.connect();
   const ClusterView view = selection.view(connection);
   JobRows jobs;

@@ -10,7 +10,7 @@
 namespace nightjar {
 namespace {
 
-constexpr std::string_view options = R"(  -sj JOBS                   suspend running tasks; they keep their slots
+constexpr std::string_view qmod_options = R"(  -sj JOBS                   suspend running tasks; they keep their slots
   -usj JOBS                  let them go on
   -rj JOBS                   requeue running tasks that may be rerun
   -cj JOBS                   clear the error state, so that the tasks are tried again
@@ -92,7 +92,7 @@ int qmod(Arguments& arguments) {
       throw InputError(formatted("say what to do with {}; see qmod --help", cited(arguments.operand())));
     }
   }
-  if (arguments.wants_help()) return arguments.print_help("[-f] OPTION LIST...", options);
+  if (arguments.wants_help()) return arguments.print_help("[-f] OPTION LIST...", qmod_options);
   if (actions.empty()) throw InputError("say what to do; see qmod --help");
 
   Connection connection = arguments.connect();

@@ -10,7 +10,7 @@
 namespace nightjar {
 namespace {
 
-constexpr std::string_view options =
+constexpr std::string_view qquota_options =
     R"(  -u USERS                   the limits on these users instead of you; '*' for all
   -P PROJECTS                only those that apply to these projects
   -q QUEUES                  only those that apply to these queues
@@ -52,7 +52,7 @@ int qquota(Arguments& arguments) {
       arguments.refuse_next();
     }
   }
-  if (arguments.wants_help()) return arguments.print_help("[OPTION...]", options);
+  if (arguments.wants_help()) return arguments.print_help("[OPTION...]", qquota_options);
   Connection connection = arguments.connect();
   const ClusterView view = inspect_cluster(connection, {});
   asked.try_emplace("users", view.caller());

@@ -108,7 +108,7 @@ int run_interactive(Arguments& arguments, std::string_view command) {
   apply_settings(options, context, flags);
   if (flags.help)
     return arguments.print_help(command == "qrsh" ? "[OPTION...] [COMMAND...]" : "[OPTION...]",
-                                options_help(Command::qrsh));
+                                options_help(Submitter::qrsh));
   if (flags.inherit) return run_within_job(flags, operands, context);
   const bool login = operands.empty();
   if (!login && command == "qlogin")

@@ -20,7 +20,7 @@ int qsub(Arguments& arguments) {
   try {
     Sent sent = send_job(arguments.rest(), prepare, interrupt);
     const auto& [draft, connection, reply] = sent;
-    if (draft.help) return arguments.print_help("[OPTION...] [SCRIPT [ARGUMENT...]]", options_help(Command::qsub));
+    if (draft.help) return arguments.print_help("[OPTION...] [SCRIPT [ARGUMENT...]]", options_help(Submitter::qsub));
     if (reply.has_descriptions()) {
       const JobDetail& detail = reply.descriptions().jobs(0);
       if (draft.json) print("{}\n", to_json(detail));

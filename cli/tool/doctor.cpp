@@ -68,6 +68,7 @@ class Doctor {
       Connection connection(folder_, 1s);
       status_ = cluster_status(connection);
     } catch (const Unreachable& error) {
+      if (!findings_.empty()) return;
       return add("daemons", Level::fault, error.what(),
                  settings_.is_member ? "Check that the scheduler runs, and that no firewall blocks its --listen port."
                                      : "Run `nightjar up`.");

@@ -27,7 +27,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view token_prefix = "nj1_";
+constexpr std::string_view invitation_prefix = "nj1_";
 constexpr std::size_t secret_bytes = 16;
 constexpr std::size_t longest_token = 16U << 10U;
 
@@ -41,14 +41,14 @@ std::string token_text(const wire::Token& token) {
   std::erase(text, '=');
   std::ranges::replace(text, '+', '-');
   std::ranges::replace(text, '/', '_');
-  return std::string(token_prefix) + text;
+  return std::string(invitation_prefix) + text;
 }
 
 wire::Token parse_token(const std::string& word) {
   // Mail and chat wrap long lines, and editors add a byte order mark.
   std::string text = join(split_words(word == "-" ? read_all(STDIN_FILENO, longest_token) : word), "");
-  const auto start = text.find(token_prefix);
-  text.erase(0, start == std::string::npos ? start : start + token_prefix.size());
+  const auto start = text.find(invitation_prefix);
+  text.erase(0, start == std::string::npos ? start : start + invitation_prefix.size());
   std::ranges::replace(text, '-', '+');
   std::ranges::replace(text, '_', '/');
   const std::size_t size = text.size() * 3 / 4;
@@ -66,9 +66,9 @@ wire::Token parse_token(const std::string& word) {
 
 // One round of asking every address for a certificate. Only a scheduler that proves the token's authority is told the
 // secret.
-class Application {
+class Petition {
  public:
-  Application(const wire::Token& token, const wire::Request& request) : token_(token), request_(request) {}
+  Petition(const wire::Token& token, const wire::Request& request) : token_(token), request_(request) {}
 
   // Nothing if no scheduler answered.
   std::optional<wire::Reply> run() {
@@ -128,14 +128,14 @@ wire::Papers apply_for_papers(const wire::Token& token, const std::string& name,
   request.mutable_enrol()->set_name(name);
   request.mutable_enrol()->set_public_key(public_key_of(key));
   for (const Duration deadline = since_boot() + 10s;; std::this_thread::sleep_for(300ms)) {
-    Application application(token, request);
-    const auto reply = application.run();
+    Petition petition(token, request);
+    const auto reply = petition.run();
     if (reply && reply->has_failure()) throw InputError(printable(reply->failure().message()));
     if (reply) return reply->papers();
     if (since_boot() < deadline) continue;
     const bool is_local =
         std::ranges::all_of(token.schedulers(), [](auto& each) { return Address::parse(each).is_loopback(); });
-    throw std::runtime_error(formatted("cannot reach the scheduler ({}){}", application.troubles(),
+    throw std::runtime_error(formatted("cannot reach the scheduler ({}){}", petition.troubles(),
                                        is_local ? ". It listens on loopback only: see `nightjar up --listen`" : ""));
   }
 }

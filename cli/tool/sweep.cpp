@@ -45,7 +45,7 @@ int run_sweep(const Invocation& invocation) {
     print(
         "usage: nightjar sweep --vars FILE [OPTION...] SCRIPT [ARGUMENT...]\n\nSubmits an array with a task for each "
         "point. It takes qsub's options, and these:\n\n{}",
-        options_help(Command::sweep));
+        options_help(Submitter::sweep));
     return 0;
   }
   if (sent.draft.sweep.dry_run) {

@@ -3,10 +3,13 @@
 #define NCURSES_NOMACROS
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <boost/nowide/utf/convert.hpp>
 #include <clocale>
+#include <csignal>
 
 #include "cli/campaign/text_table.hpp"
 #include "cli/client/json.hpp"
@@ -69,7 +72,7 @@ std::string text_of(const Picture& picture) {
   for (const wire::JobLine& job : picture.jobs) {
     const JobSummary& summary = job.summary();
     const std::uint32_t done = summary.succeeded() + summary.failed();
-    rows.push_back({std::to_string(summary.id()), valid_utf8(job.name().substr(0, 20)), job.owner(), state_of(job),
+    rows.push_back({std::to_string(summary.id()), valid_utf8(job.name().substr(0, 20)), job.owner(), state_of(summary),
                     bar(done, summary.tasks(), 10), formatted("{}/{}", done, summary.tasks()),
                     std::to_string(summary.running()), std::to_string(summary.failed())});
   }
@@ -92,6 +95,37 @@ void draw(const std::string& text, const std::string& footer) {
   wrefresh(stdscr);
 }
 
+// Readable on a key, a change of the terminal's size, or a signal to quit.
+class Attention {
+ public:
+  Attention() {
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    for (const int signal : {SIGWINCH, SIGQUIT}) sigaddset(&wanted, signal);
+    sigprocmask(SIG_BLOCK, &wanted, nullptr);
+    signals_ = Fd(checked(signalfd(-1, &wanted, SFD_NONBLOCK), "signalfd"));
+    for (const int source : {STDIN_FILENO, signals_.get()}) {
+      epoll_event readable{EPOLLIN};
+      checked(epoll_ctl(any_.get(), EPOLL_CTL_ADD, source, &readable), "epoll_ctl");
+    }
+  }
+
+  [[nodiscard]] int get() const { return any_.get(); }
+
+  [[nodiscard]] bool says_to_quit() const {
+    signalfd_siginfo signal{};
+    if (read(signals_.get(), &signal, sizeof signal) > 0) endwin();  // The next refresh then takes the new size.
+    wrefresh(stdscr);
+    const bool has_input = wait_readable(STDIN_FILENO, Duration{});
+    const int key = wgetch(stdscr);
+    return signal.ssi_signo == SIGQUIT || key == 'q' || key == 'Q' || (has_input && key == ERR);
+  }
+
+ private:
+  Fd any_{checked(epoll_create1(0), "epoll_create1")};
+  Fd signals_;
+};
+
 void run_live(const ClusterFolder& folder, const std::string& user) {
   Connection connection(folder, 1s);
   Connection news(folder);
@@ -101,18 +135,16 @@ void run_live(const ClusterFolder& folder, const std::string& user) {
                                                           [](SCREEN* /*unused*/) { endwin(); });
   if (!screen) throw std::runtime_error("this kind of terminal is unknown; set TERM");
   cbreak(), noecho(), curs_set(0), nodelay(stdscr, true);
-  for (std::uint64_t cursor = 0;;) {
-    const bool has_input = wait_readable(STDIN_FILENO, Duration{});
-    const int key = wgetch(stdscr);
-    if (key == 'q' || key == 'Q' || (has_input && key == ERR)) return;
+  const Attention attention;
+  for (std::uint64_t cursor = 0; !attention.says_to_quit();) {
     try {
       draw(text = text_of(look(connection, user, static_cast<std::uint32_t>(std::max(1, LINES)))), "q quits");
-      if (!wait_readable(STDIN_FILENO, 500ms)) cursor = await_news(news, cursor, STDIN_FILENO).cursor();
+      if (!wait_readable(attention.get(), 500ms)) cursor = await_news(news, cursor, attention.get()).cursor();
     } catch (const Interrupted&) {
       continue;
     } catch (const Unreachable& error) {
       draw(text, printable(error.what()));
-      wait_readable(STDIN_FILENO, 1s);
+      wait_readable(attention.get(), 1s);
     }
   }
 }

@@ -270,8 +270,9 @@ std::optional<Refusal> check_submission(const State& state, const std::string& u
   spec.mutable_needs()->set_interactive(spec.has_session());
   std::vector<std::string> warnings(spec.warnings().begin(), spec.warnings().end());
   auto refusal = check_needs(state, user, *spec.mutable_needs(), warnings);
-  const auto workers =
-      std::ranges::count_if(state.hosts, [](const Host& host) { return host.profile.facts.slots() > 0; });
+  const auto workers = spec.replicas() <= 1 ? 0 : std::ranges::count_if(state.hosts, [](const Host& host) {
+    return host.profile.facts.slots() > 0;
+  });
   if (spec.replicas() > 1 && spec.replicas() / 2 + 1 > workers)
     warnings.push_back(
         formatted("--replicas: {} hosts must agree, and the cluster has {}", spec.replicas() / 2 + 1, workers));

@@ -99,9 +99,11 @@ void update_readiness(State& state, Job& job) {
   if (own.ready.empty()) {
     for (const QueueIndex queue : own.queues) state.queues[queue].ready_classes.insert(&own);
   }
-  if (job.place_in_class) own.ready.erase(*job.place_in_class);
-  job.place_in_class = own.ready.emplace(rank, job.id).first;
-  state.pass_due = true;
+  const bool has_moved = job.place_in_class.has_value();
+  if (has_moved) own.ready.erase(*job.place_in_class);
+  job.place_in_class = own.ready.emplace_hint(own.ready.end(), rank, job.id);
+  // Behind an equal that could not start, it cannot either.
+  if (has_moved || *job.place_in_class == own.ready.begin() || state.room_is_promised) state.pass_due = true;
 }
 
 UsageAccount& account_of(State& state, bool is_project, const std::string& name) {

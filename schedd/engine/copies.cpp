@@ -116,6 +116,7 @@ void copy_if_it_helps(State& state, const Straggler& straggler, const std::vecto
 }  // namespace
 
 void manage_copies(State& state) {
+  if (!state.may_have_donors) return;
   std::vector<const Host*> donors;
   for (const Host& host : state.hosts) {
     if (host.is_donor()) donors.push_back(&host);

@@ -331,9 +331,8 @@ void Engine::save_progress_and_usage() {
 
 Time Engine::next_deadline() const {
   Time next = std::min({state_.receipts.next_expiry(), state_.next_pass, next_window_event(state_),
-                        state_.next_abandonment, next_end_of_outage(state_)});
+                        state_.next_abandonment, state_.next_probe, next_end_of_outage(state_)});
   if (!state_.start_times.empty()) next = std::min(next, state_.start_times.begin()->first);
-  for (const Host& host : state_.hosts) next = std::min(next, host.probe_at);
   return next;
 }
 

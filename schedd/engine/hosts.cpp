@@ -24,6 +24,7 @@ void set_aside(State& state, Host& host, const std::string& fault) {
   if (host.fault != fault) state.log_host_event("host set aside", "", host, fault);
   host.fault = fault.empty() ? "it could not start a task" : fault;
   if (host.probe_at == never) host.probe_at = state.now + 1s * (1U << std::min(host.faults++, 6U));
+  state.next_probe = std::min(state.next_probe, host.probe_at);
 }
 
 void take_probe(State& state, Host& host, const Outcome& outcome) {
@@ -63,6 +64,7 @@ HostId enter_host(State& state, const HostFacts& facts) {
 
 void profile(State& state, Host& host, const HostFacts& facts) {
   host.profile = profile_host(*state.policy, facts);
+  state.may_have_donors = state.may_have_donors || facts.donor();
   if (host.membership.removed()) std::ranges::fill(host.profile.access, Access::none);
   raise_alarms(state, host);
   file_outages(state, host);
@@ -96,7 +98,8 @@ HostId reconcile_host(State& state, HostFacts facts, const std::vector<AttemptRe
   // A reboot has ended every task. With a new folder it may be another machine, while the old one still runs them.
   if (folder_of(host.profile.facts) != folder_of(facts)) abandon_attempts(state, host);
   *facts.mutable_groups() = host.profile.facts.groups();
-  change_facts(state, host, facts);
+  if (facts.SerializeAsString() != host.profile.facts.SerializeAsString()) change_facts(state, host, facts);
+  state.pass_due = true;
   host.connected = true;
   host.availability.Clear();
   host.lease_ran_out = false;
@@ -172,8 +175,13 @@ void disconnect_host(State& state, Host& host) {
 }
 
 void probe_hosts(State& state) {
+  if (state.next_probe > state.now) return;
+  state.next_probe = never;
   for (Host& host : state.hosts) {
-    if (host.probe_at > state.now) continue;
+    if (host.probe_at > state.now) {
+      state.next_probe = std::min(state.next_probe, host.probe_at);
+      continue;
+    }
     host.probe_at = never;
     // By the present policy, since changing that is one way to mend it.
     const auto queue = host.is_donor() ? std::nullopt : state.policy->find_queue(host.probe.queue());

@@ -346,6 +346,7 @@ JobSummary summary_of(const State& state, const Job& job) {
   summary.set_running(job.shape.size() - job.succeeded - job.failed - job.in_error - job.waiting.size());
   summary.set_in_error(job.in_error);
   summary.set_halted(job.is_halted());
+  summary.set_held(job.is_held());
   summary.set_trouble(job.first_failure);
   if (job.in_error == 0) return summary;
   for (const auto& [key, past] : entries_of(state.pasts, job.id)) {

@@ -8,7 +8,7 @@ namespace {
 
 // In the order of the letters.
 enum Event : std::uint8_t { begin = 1, end = 2, abort = 4, suspend = 8 };
-constexpr std::string_view letters = "beas";
+constexpr std::string_view mail_letters = "beas";
 
 void post(State& state, const Job& job, std::string event, std::string body) {
   state.effects.mail.push_back({job.payload.record, std::move(event), std::move(body)});
@@ -23,8 +23,8 @@ bool take_once(Job& job, Event event) {
 
 std::uint8_t mail_events_of(const JobSpec& spec) {
   unsigned events = 0;
-  for (std::size_t index = 0; index < letters.size(); ++index) {
-    if (spec.mail_events().find(letters[index]) != std::string::npos) events |= 1U << index;
+  for (std::size_t index = 0; index < mail_letters.size(); ++index) {
+    if (spec.mail_events().find(mail_letters[index]) != std::string::npos) events |= 1U << index;
   }
   return static_cast<std::uint8_t>(events);
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/hex.hpp>
-#include <boost/algorithm/string/predicate.hpp>
+#include <cstring>
 
 #include "core/limits.hpp"
 #include "schedd/engine/hosts.hpp"
@@ -38,8 +38,8 @@ const Host* host_called(const State& state, const std::string& name) {
   if (const auto exact = state.hosts_by_name.find(name); exact != state.hosts_by_name.end())
     return &state.host(exact->second);
   // Requests and groups match names in any case.
-  const auto found =
-      std::ranges::find_if(state.hosts, [&](const Host& host) { return boost::iequals(host.name(), name); });
+  const auto found = std::ranges::find_if(
+      state.hosts, [&](const Host& host) { return strcasecmp(host.name().c_str(), name.c_str()) == 0; });
   return found == state.hosts.end() ? nullptr : &*found;
 }
 
@@ -120,11 +120,11 @@ void enrol_host(State& state, const std::string& secret_hash, const std::string&
   Invitation invitation = found->second;
   if (time_of(invitation.expires_us()) <= state.now) throw InputError(formatted("the token has expired; {}", remedy));
   const Host* const namesake = host_called(state, name);
-  if (namesake != nullptr && namesake->membership.key_hash() == key_hash && has(invitation.joined_keys(), key_hash) &&
-      namesake->name() == name) {
+  if (namesake != nullptr && namesake->membership.key_hash() == key_hash &&
+      namesake->membership.invitation() == secret_hash && namesake->name() == name) {
     return;
   }
-  if (static_cast<std::uint32_t>(invitation.joined_keys_size()) >= invitation.uses())
+  if (invitation.used() >= invitation.uses())
     throw InputError(formatted("the token has been used already; {}", remedy));
   if (namesake != nullptr && !namesake->membership.removed() &&
       (namesake->connected || namesake->membership.role() == Membership::SCHEDULER)) {
@@ -148,10 +148,11 @@ void enrol_host(State& state, const std::string& secret_hash, const std::string&
   Host& host = state.host(enter_host(state, facts));
   replace_key(host.membership, key_hash);
   host.membership.set_role(role);
+  host.membership.set_invitation(secret_hash);
   host.membership.set_removed(false);
   change_facts(state, host, facts);
   store(state, host);
-  invitation.add_joined_keys(key_hash);
+  invitation.set_used(invitation.used() + 1);
   store(state, secret_hash, invitation);
   state.log_host_event("host joined", "", host, reclaims ? "in place of an earlier host of that name" : "");
 }

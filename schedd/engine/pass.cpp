@@ -8,12 +8,16 @@
 #include "schedd/engine/copies.hpp"
 #include "schedd/engine/donors.hpp"
 #include "schedd/engine/eviction.hpp"
+#include "schedd/engine/host_ranking.hpp"
 #include "schedd/engine/lane.hpp"
 #include "schedd/engine/luggage.hpp"
 #include "schedd/engine/suspicion.hpp"
 
 namespace nightjar {
 namespace {
+
+// The rest wait for the next pass, so that one commit never keeps everyone waiting for long.
+constexpr std::uint64_t most_placements = 10'000;
 
 class Pass {
  public:
@@ -36,6 +40,7 @@ class Pass {
     for (const auto& [tier, queues] : tiers) serve(queues, Access::own, Lane::Members::ordinary);
     for (const auto& [tier, queues] : tiers) serve(queues, Access::borrowed, Lane::Members::all);
 
+    if (state_.placements >= last_placement_) wake_at(state_.now);
     for (QueueIndex index = 0; index < state_.queues.size(); ++index) {
       const QueueState& queue = state_.queues[index];
       const bool is_contested = !queue.ready_classes.empty() || !queue.suspended.empty();
@@ -45,6 +50,7 @@ class Pass {
 
  private:
   void find_open_hosts() {
+    rankings_.clear();
     open_hosts_.clear();
     for (const Host& host : state_.hosts) {
       if (host.is_usable() && host.free_slots() > 0) open_hosts_.push_back(&host);
@@ -74,7 +80,7 @@ class Pass {
   void serve(const std::vector<QueueIndex>& queues, Access access, Lane::Members members) {
     const bool expedited = members == Lane::Members::expedited;
     const auto is_hopeless = [&](QueueIndex queue) {
-      return open_hosts_.empty() && !may_evict(queue, access, expedited);
+      return state_.placements >= last_placement_ || (open_hosts_.empty() && !may_evict(queue, access, expedited));
     };
     std::vector<Lane> lanes;
     for (const QueueIndex queue : queues) {
@@ -132,23 +138,33 @@ class Pass {
     return !pieces.empty();
   }
 
-  // Soft requests count first, then the most slots, and then the queue's own placement.
-  using Merit = std::tuple<std::size_t, std::uint32_t, double>;
   Merit merit_of(const Want& want, const Contender& contender, const Host& host, std::uint32_t slots) {
     return {wishes_met(*state_.policy, want.job->request(), want.queue, host.profile), slots,
             -state_.queues[want.queue].placement->score(contender, offer_of(want, host))};
   }
 
   Pieces on_one_host(const Want& want) {
-    Pieces best;
-    Merit best_merit;
+    constexpr std::size_t few_hosts = 8;
+    constexpr std::size_t most_ranked = 1'000'000;
     std::optional<Contender> contender;
-    for (const Host* host : open_hosts_) {
-      const std::uint32_t slots = claims_.slots_for(want, *host);
-      if (slots == 0 || !is_calm(want, *host)) continue;
+    const auto rate = [&](const Host& host) -> std::optional<Merit> {
+      const std::uint32_t slots = claims_.slots_for(want, host);
+      if (slots == 0 || !is_calm(want, host)) return std::nullopt;
       if (!contender) contender = contender_of(state_, *want.job, want.queue);
-      const Merit merit = merit_of(want, *contender, *host, slots);
-      if (best.empty() || merit > best_merit) best = {{host, slots}}, best_merit = merit;
+      return merit_of(want, *contender, host, slots);
+    };
+    if (open_hosts_.size() > few_hosts && want.suspended == nullptr &&
+        goes_by_host_alone(state_.policy->queues[want.queue].place)) {
+      if (rankings_.size() * open_hosts_.size() > most_ranked) rankings_.clear();
+      const auto piece =
+          rankings_[{want.job->request_class, want.queue, want.access}].best(open_hosts_, used_hosts_, rate);
+      return piece ? Pieces{*piece} : Pieces();
+    }
+    Pieces best;
+    std::optional<Merit> best_merit;
+    for (const Host* host : open_hosts_) {
+      if (const auto merit = rate(*host); merit > best_merit)
+        best = {{host, std::get<1>(merit.value())}}, best_merit = merit;
     }
     return best;
   }
@@ -178,8 +194,14 @@ class Pass {
       for (const Piece& piece : pieces) queue.placement->placed(offer_of(want, *piece.host));
       start_attempt(state_, state_.jobs.at(want.job->id), want.queue, pieces);
     }
-    if (std::ranges::any_of(pieces, [](const Piece& piece) { return piece.host->free_slots() <= 0; }))
-      std::erase_if(open_hosts_, [](const Host* host) { return host->free_slots() <= 0; });
+    for (const Piece& piece : pieces) {
+      if (piece.host->free_slots() > 0) {
+        used_hosts_.push_back(piece.host);
+      } else if (const auto full = std::ranges::lower_bound(open_hosts_, piece.host);
+                 full != open_hosts_.end() && *full == piece.host) {
+        open_hosts_.erase(full);
+      }
+    }
   }
 
   enum class Progress : std::uint8_t { none, promised, running };
@@ -196,6 +218,7 @@ class Pass {
     // Suspension frees its slots at once. Tasks that are being killed keep theirs until they have gone.
     if (place(want)) return Progress::running;
     claims_.hold_room(want, room->pieces);
+    state_.room_is_promised = true;
     return Progress::promised;
   }
 
@@ -227,6 +250,9 @@ class Pass {
   State& state_;
   Claims claims_;
   std::vector<const Host*> open_hosts_;
+  std::vector<const Host*> used_hosts_;  // In turn, as tasks were placed on them.
+  std::map<std::tuple<const RequestClass*, QueueIndex, Access>, HostRanking> rankings_;
+  std::uint64_t last_placement_ = state_.placements + most_placements;
   std::size_t lanes_served_ = 0;
   std::map<QueueIndex, bool> turn_is_over_;
   std::map<const RequestClass*, std::size_t> promised_;
@@ -236,6 +262,7 @@ class Pass {
 
 void run_pass(State& state) {
   state.next_pass = never;
+  state.room_is_promised = false;
   const auto has_candidates = [](const QueueState& queue) {
     return !queue.ready_classes.empty() || !queue.suspended.empty();
   };

@@ -166,7 +166,7 @@ void install_policy(State& state, Policy policy, const std::vector<WindowState>&
   for (Host& host : state.hosts) {
     profile(state, host, HostFacts(host.profile.facts));
     host.calm.clear();
-    if (host.probe_at != never) host.probe_at = state.now;
+    if (host.probe_at != never) state.next_probe = host.probe_at = state.now;
   }
   for (const auto& [key, account] : state.accounts) std::ignore = account_of(state, key.first, key.second);
 

@@ -2,10 +2,6 @@
 
 namespace nightjar {
 
-bool is_held(const Job& job) {
-  return job.running == 0 && !job.waiting.empty() && !job.waiting.first_outside(job.held);
-}
-
 const Job* candidate_before(const State& state, JobId before, Condition condition) {
   const auto among = [&](const auto& entries) {
     const auto after = entries.lower_bound({before});
@@ -20,9 +16,9 @@ const Job* candidate_before(const State& state, JobId before, Condition conditio
 bool is_in(const Job& job, Condition condition) {
   switch (condition) {
     case Condition::waiting:
-      return job.running == 0 && job.in_error == 0 && !is_held(job);
+      return job.running == 0 && job.in_error == 0 && !job.is_held();
     case Condition::held:
-      return is_held(job);
+      return job.running == 0 && job.is_held();
     case Condition::in_error:
       return job.in_error > 0;
     default:

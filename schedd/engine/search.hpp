@@ -6,9 +6,6 @@
 
 namespace nightjar {
 
-// A job that has nothing running, and whose waiting tasks are all held.
-[[nodiscard]] bool is_held(const Job& job);
-
 enum class Condition : std::uint8_t { any, waiting, held, running, in_error };
 
 // The newest unfinished job before that one that may be in that condition. Few are running or in error, so those are

@@ -50,22 +50,22 @@ std::optional<HostReservation> on_one_host(const State& state, const Want& want,
   return HostReservation{best.start, {{best_host, best.spare - pooled}}, pooled};
 }
 
-struct Prospect {
+struct HostProspect {
   const Host* host;
   Appetite piece;
   Amounts room;
   std::uint32_t slots = 0;
 };
 
-HostReservation reserve_among(const State& state, const Want& want, std::vector<Prospect> prospects, Time start) {
+HostReservation reserve_among(const State& state, const Want& want, std::vector<HostProspect> prospects, Time start) {
   const Amounts pooled = state.policy->pooled();
   HostReservation reservation{start};
   if (start != never) {
     reservation.spare_in_pool = (prospects[0].room - want.appetite.with_slots(want.appetite.min_slots)).masked(pooled);
   }
-  std::ranges::stable_sort(prospects, std::greater(), &Prospect::slots);
+  std::ranges::stable_sort(prospects, std::greater(), &HostProspect::slots);
   std::int64_t needed = want.appetite.min_slots;
-  for (const Prospect& each : prospects) {
+  for (const HostProspect& each : prospects) {
     // Nobody knows which unlimited tasks will end first, so then whatever comes free is kept, wherever it is.
     if (start != never && needed <= 0) break;
     const auto slots = static_cast<std::uint32_t>(
@@ -79,7 +79,7 @@ HostReservation reserve_among(const State& state, const Want& want, std::vector<
 
 std::optional<HostReservation> across_hosts(const State& state, const Want& want, EndOf end_of,
                                             const HeldUnderLimits& held) {
-  std::vector<Prospect> prospects;
+  std::vector<HostProspect> prospects;
   std::vector<std::pair<Release, std::size_t>> releases;
   for (const Host& host : state.hosts) {
     if (!is_candidate(state, want, host, held)) continue;
@@ -93,7 +93,7 @@ std::optional<HostReservation> across_hosts(const State& state, const Want& want
   for (auto next = releases.begin(); next != releases.end();) {
     const Time at = next->first.at;
     for (; next != releases.end() && next->first.at == at; ++next) {
-      Prospect& prospect = prospects[next->second];
+      HostProspect& prospect = prospects[next->second];
       prospect.room.add(next->first.amounts);
       slots -= prospect.slots;
       slots += prospect.slots = prospect.piece.slots_within(prospect.room);

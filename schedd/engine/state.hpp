@@ -164,6 +164,7 @@ struct Job {
   // The waiting tasks that may not start.
   [[nodiscard]] const TaskSet& barred() const { return gate ? gate->blocked_or_held : held; }
   [[nodiscard]] const Request& request() const { return request_class->request; }
+  [[nodiscard]] bool is_held() const { return !waiting.empty() && !waiting.first_outside(held); }
   [[nodiscard]] bool is_halted() const { return sweep && sweep->halted && !waiting.empty(); }
   [[nodiscard]] bool is_replicated() const { return luggage && luggage->replicas > 1; }
   [[nodiscard]] double mean_work_seconds() const {
@@ -291,6 +292,8 @@ struct State {
   std::map<std::string, Application> applications;  // By NAME@VERSION.
   std::map<UserId, Bytes> unfetched;
   Time next_abandonment = never;
+  Time next_probe = never;  // No host's is sooner.
+  bool may_have_donors = false;
   std::map<UserId, std::string> user_names;
   std::unordered_map<std::string, BlobUse> blobs;
   std::unordered_map<std::string, RequestClass> classes;
@@ -298,6 +301,7 @@ struct State {
   Receipts receipts;
 
   bool pass_due = false;
+  bool room_is_promised = false;     // By the last pass, to tasks for which others are being evicted.
   Time next_pass = never;            // When time alone may let something start.
   std::vector<JobId> complete_jobs;  // No task is left; retire_complete_jobs removes them.
   std::set<JobId> progressed_jobs;

@@ -55,7 +55,7 @@ AccessToken add_token(State& state, const Caller& caller, AccessToken token) {
   const Time expiry = time_of(token.expires_us());
   if (expiry <= state.now || expiry > state.now + longest_life || token.session_us() < 0 ||
       Duration{token.session_us()} > longest_life)
-    throw InputError("a token must expire within the next ten years");
+    throw InputError("a token must expire in the future, and within ten years");
   if (caller.token.empty() && tokens_of(state, caller, "", state.now).size() >= limits::tokens)
     throw InputError(formatted("you have {} tokens, which is the limit; see `nightjar token revoke`", limits::tokens));
 

@@ -17,7 +17,7 @@ constexpr Time first_midnight{std::chrono::sys_days(std::chrono::year(2027) / 1 
 // After two weeks in which the scheduler only learns the owners' habits.
 constexpr Time first_submission = first_midnight + std::chrono::weeks(2) + 9h;
 constexpr Duration time_to_stage = 3s;
-constexpr Duration longest_lull = std::chrono::days(30);
+constexpr Duration longest_time_without_progress = std::chrono::days(30);
 
 Duration scaled(Duration span, double factor) {
   return Duration{static_cast<std::int64_t>(static_cast<double>(span.count()) * factor)};
@@ -34,7 +34,7 @@ class Office {
   }
 
   DesktopResult run() && {
-    for (std::uint32_t submitted = 0; now_ < last_result_ + longest_lull;) {
+    for (std::uint32_t submitted = 0; now_ < last_result_ + longest_time_without_progress;) {
       if (now_ >= first_submission && engine_.state().jobs.empty()) {
         if (submitted++ == scenario_.arrays) break;
         submit();

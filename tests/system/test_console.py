@@ -2,7 +2,7 @@
 import pytest
 
 from browser import Browser
-from harness import until
+from harness import kill, until
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -26,6 +26,7 @@ def test_a_user_submits_watches_a_job_end_reads_its_log_and_tries_a_policy(own, 
     browser.type("options", "-q nowhere.q"), browser.press("Submit"), browser.see("nowhere.q", "form [role=alert]")
     browser.type("options", f"-wd {own.work} -N '{MARKUP}'"), browser.press("Submit")
     browser.see("is running"), browser.see(MARKUP, "h1"), browser.see(MARKUP, "#log")
+    kill(own.pid("schedd")), own.up()
     gate.arrival(), gate.open(), browser.see("later", "#log")
     gate.arrival(), gate.open(), browser.see("Job 1 succeeded"), browser.see("last", "#log")
     assert browser.find("#log").text == f"{MARKUP}\nlater\nlast"

@@ -147,6 +147,7 @@ def test_a_token_has_its_users_rights_and_no_more(nj, users):
         ("true", ["-sync", "y"], "does not wait"),
         ("true", ["-b", "y", "false"], "another thing to run"),
         ("true", ["-t", "0"], "-t"),
+        pytest.param("#$ -h\n" * 20000, [], "more than 10000 options", id="options"),
         ("", [], "give a `script`"),
     ],
 )
@@ -180,6 +181,14 @@ def test_jobs_are_found_by_state_and_text_a_page_at_a_time(api, nj):
     for state, jobs in wanted.items():
         assert [str(job["id"]) for job in api.pages(f"jobs?q=n%C3%A4ME%25&state={state}&limit=1", "jobs")] == jobs
     assert api.get("jobs?user=nobody")["jobs"] == [] and 'did you mean "state"' in api.get("jobs?stat=all", 400)
+
+
+def test_tasks_in_error_are_listed_among_the_failed(api, nj):
+    job = nj.submit("case $SGE_TASK_ID in 1) exit 1;; 3) exit 100;; esac", "-t 1-3")
+    until(
+        lambda: [task["outcome"] for task in api.pages(f"jobs/{job}/tasks?select=failed", "tasks")]
+        == ["failed", "error"]
+    )
 
 
 def test_events_and_logs_come_as_they_happen(api, nj):

@@ -1,7 +1,7 @@
 // Signing in, the choice of page, and keeping that page live.
 
 import { call, follow, pause, session } from "./api.js";
-import { empty, field, fill, form, h, state } from "./dom.js";
+import { empty, field, fill, form, h, state, toast } from "./dom.js";
 import { hostsPage } from "./hosts.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
@@ -128,6 +128,7 @@ function askToSignIn(reason) {
 }
 
 async function enter(token) {
+  if (!/^\w+$/.test(token)) throw new Error("A token has only letters, digits and underscores.");
   const details = await call("session", { token });
   session.token = token;
   showAccount(details);
@@ -142,6 +143,7 @@ async function start() {
     if (code) localStorage["nightjar-issued"] = token;
     await (token ? enter(token) : askToSignIn());
   } catch (error) {
+    if (code && session.token) return start();
     askToSignIn(
       error.status !== 401
         ? error.message
@@ -164,7 +166,10 @@ session.onEnd = () => {
 };
 // A pasted token may be in use elsewhere, so only the console's own is revoked.
 leave.onclick = async () => {
-  if (session.token === localStorage["nightjar-issued"]) await call("session", { method: "DELETE" }).catch(() => {});
+  if (session.token === localStorage["nightjar-issued"])
+    await call("session", { method: "DELETE" }).catch(() =>
+      toast("This browser has forgotten its token, but could not revoke it. See nightjar token revoke."),
+    );
   localStorage.removeItem("nightjar-issued");
   session.token = null;
   askToSignIn();

@@ -58,7 +58,7 @@ export function button(label, action, kind = "") {
       toast(error.message);
     }
   };
-  return h(`button.${kind}`, { type: "button", onclick, "data-key": label }, label);
+  return h(`button.${kind}`, { type: "button", onclick }, label);
 }
 
 // Shows what goes wrong beside its button, and keeps what was typed.
@@ -75,6 +75,14 @@ export function form(label, action, ...fields) {
     send.disabled = false;
   };
   return h("form.stack", { onsubmit }, fields, trouble, h("div.bar", send));
+}
+
+// What is typed outlasts a visit to another page, and signing in again, for as long as the tab does.
+export function remembered(control) {
+  const key = `nightjar-typed-${control.name}`;
+  if (sessionStorage[key]) control.value = sessionStorage[key];
+  control.addEventListener("input", () => sessionStorage.setItem(key, control.value));
+  return control;
 }
 
 // Gives whether the user agreed.
@@ -114,6 +122,8 @@ export const card = (title, tools, ...content) =>
 export const field = (label, hint, control) =>
   h("label.field", h("span", label, " ", h("span.faint.small", hint)), control);
 export const empty = (...words) => h("p.empty", words);
+// Shows what is between backticks as code.
+export const prose = (text) => text.split("`").map((part, index) => (index % 2 === 1 ? h("code", part) : part));
 export const state = (name, label = name) => h(`span.state.${name}`, label);
 
 export function select(label, options, onchange, chosen) {

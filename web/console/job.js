@@ -1,5 +1,5 @@
 import { session } from "./api.js";
-import { fill, h, state } from "./dom.js";
+import { fill, h, prose, state } from "./dom.js";
 import { bytes, count, duration, moment } from "./format.js";
 import { jobActions, progress } from "./jobs.js";
 import { logCard } from "./job_log.js";
@@ -53,7 +53,7 @@ function summary(job) {
       "p",
       { id: "verdict" },
       `Job ${job.id} ${job.verdict}.`,
-      job.reason && job.reason.remedy && h("span.faint", ` ${job.reason.remedy}`),
+      job.reason && job.reason.remedy && h("span.faint", " ", prose(job.reason.remedy)),
     ),
     job.array && [
       progress(job, "wide"),
@@ -77,13 +77,12 @@ export function jobPage(page, id) {
   const reload = page.live(
     async () => {
       const job = await page.get(`jobs/${encodeURIComponent(id)}`);
-      const isHeld = job.state === "halted" || (job.reason !== null && job.reason.rule === "held");
       isWaiting = job.reason !== null;
       fill(
         heading,
         h("h1", job.name, h("span.faint", ` ${job.id}`)),
-        state(isHeld && job.state === "waiting" ? "held" : job.state),
-        h("div.bar.end", jobActions(job, isHeld, reload)),
+        state(job.state),
+        h("div.bar.end", jobActions(job, reload)),
       );
       fill(top, summary(job));
       if (top.hidden) {

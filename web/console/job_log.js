@@ -31,7 +31,7 @@ export function logCard(page, job) {
   let reading = new AbortController();
   let position = { attempt: null, offset: -tailBytes };
   let isRunning = false;
-  let finished = null;
+  let isDue = false;
 
   function add(piece) {
     const isAtEnd = text.scrollTop + text.clientHeight >= text.scrollHeight - 4;
@@ -65,7 +65,10 @@ export function logCard(page, job) {
         await pause(piece.note ? 2000 : 300);
       }
     } catch (error) {
-      if (!signal.aborted) note.textContent = error.message;
+      if (signal.aborted) return;
+      note.textContent = error.message;
+      await pause(2000);
+      if (!signal.aborted && !(error.status < 429)) read();
     }
   }
 
@@ -85,12 +88,16 @@ export function logCard(page, job) {
       open();
       element.scrollIntoView({ block: "nearest" });
     },
-    // Reads again only if this task may have started or ended.
+    // A task may have run again unseen. In an array that keeps changing, that is checked only now and then.
     notice(now) {
       const runs = now.rows.some((row) => row.host && (row.tasks || "1") === task.value);
-      const mayHaveRun = finished !== now.succeeded + now.failed && (!position.attempt || now.ended_at);
-      finished = now.succeeded + now.failed;
-      if (runs !== isRunning || mayHaveRun) read();
+      if (runs !== isRunning || (!runs && (!job.array || now.ended_at || position.attempt === null))) return read();
+      if (runs || isDue) return;
+      isDue = true;
+      pause(4000).then(() => {
+        isDue = false;
+        if (!isRunning && !page.signal.aborted) read();
+      });
     },
   };
 }

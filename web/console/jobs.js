@@ -20,7 +20,8 @@ export const progress = (job, kind) =>
     kind,
   );
 
-export function jobActions(job, isHeld, reload) {
+export function jobActions(job, reload) {
+  const isHeld = job.held;
   if (!session.mayActOn(job.owner)) return [];
   const act = (verb) => call(`jobs/${job.id}/${verb}`, { method: "POST" });
   const retry = async () => {
@@ -61,7 +62,7 @@ const jobTable = (jobs, reload) =>
       ["State", (job) => state(job.state)],
       ["Done", (job) => [progress(job), `${count(job.succeeded + job.failed)} of ${count(job.task_count)}`]],
       ["Submitted", (job) => moment(job.submitted_at), "roomy.faint"],
-      ["", (job) => jobActions(job, job.state === "held" || job.state === "halted", reload), "number.roomy"],
+      ["", (job) => jobActions(job, reload), "number.roomy"],
     ],
     jobs,
     (job) => job.id,
@@ -83,7 +84,7 @@ export function jobsPage(page) {
     oninput: onchange,
   });
   const chosen = select("State", states, onchange, page.query.get("state"));
-  const mine = h("input", { type: "checkbox", checked: Boolean(page.query.get("user")), onchange });
+  const mine = h("input", { type: "checkbox", checked: page.query.get("user") === session.user, onchange });
   page.show(
     "Jobs",
     h(
@@ -99,7 +100,7 @@ export function jobsPage(page) {
       const asked = filters();
       const found = { jobs: [], next: pager.cursor };
       if (/^\d+$/.test(asked.q) && !pager.cursor)
-        found.jobs = await page.get("jobs", { cursor: Number(asked.q) + 1, limit: 1 }).then(
+        found.jobs = await page.get("jobs", { ...asked, q: "", cursor: Number(asked.q) + 1, limit: 1 }).then(
           ({ jobs }) => jobs.filter((job) => job.id === Number(asked.q)),
           () => [],
         );

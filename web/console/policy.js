@@ -1,5 +1,5 @@
 import { call, session } from "./api.js";
-import { Pager, button, card, empty, field, fill, form, h, state, table } from "./dom.js";
+import { Pager, button, card, empty, field, fill, form, h, remembered, state, table } from "./dom.js";
 import { count, duration, moment, percent } from "./format.js";
 
 const minutesADay = 1440;
@@ -142,7 +142,7 @@ function draftCard(text) {
 
 export function policyPage(page) {
   const [week, versions, shown, title] = [h("div.stack"), h("div.stack"), h("div"), h("span")];
-  const draft = h("textarea", { name: "draft", rows: 12, spellcheck: "false" });
+  const draft = remembered(h("textarea", { name: "draft", rows: 12, spellcheck: "false" }));
   const pager = new Pager(() => reload());
   let weeksAhead = 0;
   let compared = null;
@@ -170,7 +170,7 @@ export function policyPage(page) {
         page.get("policy/versions", { cursor: pager.cursor, limit: 8 }),
         compared && page.get("policy/diff", { from: compared - 1, to: compared }),
       ]);
-      draft.defaultValue = policy.text;
+      draft.defaultValue = policy.text || "queues:\n  all.q: {order: fifo}\n";
       weekTools.hidden = days.windows.length === 0;
       fill(week, calendar(days));
       fill(

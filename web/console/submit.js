@@ -1,5 +1,5 @@
 import { call } from "./api.js";
-import { field, form, h, toast } from "./dom.js";
+import { field, form, h, remembered, toast } from "./dom.js";
 
 const mostBytes = 23 * 2 ** 20; // In base 64, a request of 32 MiB holds no more.
 
@@ -59,6 +59,7 @@ export function submitPage(page) {
     if (!job.id) throw new Error(job.reason ? job.reason.text : "It could run. Nothing was submitted.");
     location.hash = `#/jobs/${job.id}`;
   };
+  [script, name, tasks, options].forEach(remembered);
   renew();
   page.show(
     "Submit a job",

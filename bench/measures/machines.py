@@ -1,41 +1,22 @@
-#!/usr/bin/python3
-"""Times clusters of members and of donors, on machines made of namespaces. Run it as root, on a quiet machine.
-
-usage: bench/hosts [MEASURE...]
-"""
+"""Clusters of members and of donors, on machines made of namespaces."""
 
 import importlib
 import os
 import pwd
-import shutil
 import signal
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests/system"))
-harness, machines, failover = (importlib.import_module(name) for name in ("harness", "network", "test_failover"))
+from measures.site import Figures, Site, harness, spread, timed
 
-Figures = Iterator[tuple[str, str]]
+failover = importlib.import_module("test_failover")
 
 
-def timed(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
-def spread(times: list[float]) -> str:
-    return f"{1000 * statistics.median(times):.1f} ms (median of {len(times)}; slowest {1000 * max(times):.1f})"
-
-
-def members(network: Any) -> Figures:
+def members(site: Site) -> Figures:
+    network = site.network()
     head, node, *_ = network.cluster(3, slots=16)
     took = timed(lambda: head.ok("qsub -sync y -t 1-5000 -o /dev/null -j y -b y -shell n true"))
     yield "An array over three members", f"{5000 / took:.0f} tasks/s"
@@ -52,7 +33,8 @@ def members(network: Any) -> Figures:
     yield "Attempts wasted by a failing host of 16 slots, on 1,000 tasks", str(len(head.records(job)) - 1000)
 
 
-def takeover(network: Any) -> Figures:
+def takeover(site: Site) -> Figures:
+    network = site.network()
     database = failover.Database(network, "db")
     options = "--database postgresql://postgres@db/postgres --slots 0"
     pair = [network.machine(name).lead(options) for name in ("first", "second")]
@@ -72,7 +54,8 @@ def takeover(network: Any) -> Figures:
     database.stop()
 
 
-def staging(network: Any) -> Figures:
+def staging(site: Site) -> Figures:
+    network = site.network()
     head, desktop = network.grid(1, slots=16)
     head.write("in", "a small input\n")
     head.write("job.sh", '#!/bin/sh\n#$ --input in --output out\nread -r line <in; echo "$line" >out')
@@ -94,18 +77,6 @@ def staging(network: Any) -> Figures:
     yield "  the same input again", f"{1000 * timed(lambda: head.ok(large)):.0f} ms"
 
 
-def campaigns(network: Any) -> Figures:
-    head = network.machine("head").lead("--slots 64")
-    head.write("job.sh", '#!/bin/sh\n#$ -o /dev/null -j y\ntrue')
-    head.write("few.vars", "a range start=1 end=100 step=1\nb range start=0.01 end=1 step=0.01")
-    head.write("many.vars", "a range start=1 end=1000 step=1\nb range start=0.001 end=1 step=0.001")
-    held = "nightjar sweep --vars many.vars -h job.sh"
-    yield "Submitting a million points", spread([timed(lambda: head.ok(held)) for _ in range(10)])
-    commands = {"An array": "qsub -t 1-10000", "A sweep": "nightjar sweep --vars few.vars"}
-    for label, command in [*commands.items()] * 2:
-        yield f"{label} of 10,000", f"{10000 / timed(lambda: head.ok(f'{command} -sync y job.sh')):.0f} tasks/s"
-
-
 def busy_donor(network: Any, terms: str) -> tuple[Any, Any, list[int]]:
     cores = len(os.sched_getaffinity(0))
     head, desktop = network.grid(1, terms, slots=cores)
@@ -113,7 +84,8 @@ def busy_donor(network: Any, terms: str) -> tuple[Any, Any, list[int]]:
     return head, desktop, [harness.Staged(desktop, job, task + 1).pid() for task in range(cores)]
 
 
-def freezing(network: Any) -> Figures:
+def freezing(site: Site) -> Figures:
+    network = site.network()
     _, desktop, tasks = busy_donor(network, "idle_after: 0.3s, evict_after: 1h")
     keys, shell = desktop.open_terminal()
 
@@ -131,7 +103,8 @@ def freezing(network: Any) -> Figures:
     yield "From a key on a terminal until every task is frozen", spread(times)
 
 
-def foreground(network: Any) -> Figures:
+def foreground(site: Site) -> Figures:
+    network = site.network()
     _, desktop, tasks = busy_donor(network, "on_owner: nice")
     count = ["awk", "BEGIN { for (i = 0; i < 60000000; i++) n += i }"]
 
@@ -151,25 +124,3 @@ def foreground(network: Any) -> Figures:
             ratios.append(stretch(programs) / alone)
         slowdown = 100 * (statistics.median(ratios) - 1)
         yield f"Slowdown of {programs} busy programs of another session, with a task on every core", f"{slowdown:.1f}%"
-
-
-def main() -> None:
-    measures = {each.__name__: each for each in (members, takeover, staging, campaigns, freezing, foreground)}
-    base = Path(tempfile.mkdtemp(prefix="nj-bench-"))
-    base.chmod(0o755)
-    try:
-        install = ["cmake", "--install", str(ROOT / "build"), "--prefix", str(base / "usr")]
-        subprocess.run(install, check=True, capture_output=True)
-        for name in sys.argv[1:] or measures:
-            network = machines.Network(base / "usr/bin", Path(tempfile.mkdtemp(dir=base)))
-            try:
-                for label, figure in measures[name](network):
-                    print(f"{label}: {figure}", flush=True)
-            finally:
-                network.close()
-    finally:
-        shutil.rmtree(base)
-
-
-if __name__ == "__main__":
-    main()
