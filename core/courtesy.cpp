@@ -22,7 +22,7 @@ std::string sense_name(Sense sense) {
 
 bool Courtesy::heeds(Sense sense) const {
   if (!terms_) return true;
-  return std::ranges::count(terms_->ignored(), sense) == 0 &&
+  return !std::ranges::contains(terms_->ignored(), sense) &&
          (!shows_a_person(sense) || terms_->on_owner() != DonorTerms::NICE);
 }
 

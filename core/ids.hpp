@@ -2,7 +2,7 @@
 
 #include <compare>
 #include <cstdint>
-#include <type_traits>
+#include <utility>
 
 #include "core/run.pb.h"
 
@@ -16,8 +16,8 @@ enum class UserId : std::uint32_t {};
 using TaskNumber = std::uint32_t;
 
 template <class Id>
-[[nodiscard]] constexpr std::underlying_type_t<Id> raw(Id id) {
-  return static_cast<std::underlying_type_t<Id>>(id);
+[[nodiscard]] constexpr auto raw(Id id) {
+  return std::to_underlying(id);
 }
 
 struct TaskKey {

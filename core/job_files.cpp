@@ -19,7 +19,7 @@ std::string_view path_for_host(std::string_view list, std::string_view host) {
     if (colon == std::string_view::npos) return list.substr(list.starts_with(':') ? 1 : 0);
     const auto path = entry.substr(colon + 1);
     if (prefix == host || prefix == "localhost") return path;
-    if (!prefix.empty() && (prefix.find('/') != std::string_view::npos || !path.starts_with('/'))) return list;
+    if (!prefix.empty() && (prefix.contains('/') || !path.starts_with('/'))) return list;
     if (prefix.empty()) for_any_host = path;
   }
   return for_any_host;
@@ -33,7 +33,7 @@ std::string expand(std::string_view path, const TaskPlace& place) {
     out = place.home;
     path.remove_prefix(1);
   }
-  if (path.find('$') == std::string_view::npos) return out.append(path);
+  if (!path.contains('$')) return out.append(path);
   const JobSpec& spec = place.job.spec();
   const std::array<std::pair<std::string_view, std::string>, 6> variables{{
       {"$JOB_ID", std::to_string(place.job.id())},
@@ -78,7 +78,7 @@ std::string safe_file_name(std::string_view name) {
   while (length > 0 && length < name.size() && (name[length] & 0xc0) == 0x80) --length;
   std::string safe = printable(name.substr(0, length));
   constexpr std::string_view awkward = " /\\:*?\"'`$&;<>|";
-  std::ranges::replace_if(safe, [&](char letter) { return awkward.find(letter) != std::string_view::npos; }, '_');
+  std::ranges::replace_if(safe, [&](char letter) { return awkward.contains(letter); }, '_');
   if (safe.starts_with('-') || safe.starts_with('.')) safe[0] = '_';
   return safe;
 }

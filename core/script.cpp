@@ -17,7 +17,7 @@ std::string clean_text(std::string text, std::string_view origin) {
     throw InputError(formatted("{} is saved as UTF-16; save it as UTF-8", origin));
   }
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  if (!text.contains('\n')) std::ranges::replace(text, '\r', '\n');
   std::size_t kept = 0;
   for (const char letter : text) {
     while (letter == '\n' && kept > 0 && text[kept - 1] == '\r') --kept;
@@ -29,9 +29,9 @@ std::string clean_text(std::string text, std::string_view origin) {
 }
 
 std::string clean_script(std::string script, std::string_view origin) {
-  if (script.starts_with("#!") && first_line(script).find('\r') == std::string_view::npos) return script;
+  if (script.starts_with("#!") && !first_line(script).contains('\r')) return script;
   script = clean_text(std::move(script), origin);
-  if (script.starts_with("\177ELF") || first_line(script).find('\0') != std::string_view::npos) {
+  if (script.starts_with("\177ELF") || first_line(script).contains('\0')) {
     throw InputError(formatted("{} is a compiled program, not a script; submit it with -b y", origin));
   }
   if (trim(script).empty()) throw InputError(formatted("no script in your request: {} is empty", origin));

@@ -36,7 +36,7 @@ std::vector<JobSelector> parse_selectors(std::string_view list) {
 std::string whole_job_of(std::string_view word) {
   const bool is_terse = word.find_first_not_of("0123456789.-:") == std::string_view::npos &&
                         is_digits(word.substr(0, word.find('.'))) && word.find('.') < word.find('-') &&
-                        word.find('-') < word.find(':') && word.find(':') != std::string_view::npos;
+                        word.find('-') < word.find(':') && word.contains(':');
   return std::string(is_terse ? word.substr(0, word.find('.')) : word);
 }
 

@@ -63,8 +63,7 @@ bool is_staged(const JobSpec& spec) {
 
 bool is_inner_path(std::string_view path) {
   const auto is_name = [](std::string_view part) { return !part.empty() && part != "." && part != ".."; };
-  return path.size() <= longest_path && path.find('\0') == std::string_view::npos &&
-         std::ranges::all_of(split(path, '/'), is_name);
+  return path.size() <= longest_path && !path.contains('\0') && std::ranges::all_of(split(path, '/'), is_name);
 }
 
 bool is_inner_link(std::string_view path, std::string_view target) {
@@ -92,7 +91,7 @@ bool goes_by_task(std::string_view text) { return for_task(text, 0) != text; }
 
 std::string for_task(std::string_view text, TaskNumber task) {
   std::string filled(text);
-  if (text.find('$') == std::string_view::npos) return filled;
+  if (!text.contains('$')) return filled;
   for (const char* variable : {"$TASK_ID", "${TASK_ID}", "$SGE_TASK_ID", "${SGE_TASK_ID}"})
     boost::algorithm::replace_all(filled, variable, std::to_string(task));
   return filled;
@@ -113,8 +112,8 @@ Input parse_input(const std::string& text, const std::string& directory) {
 
 std::string parse_output(std::string text) {
   text = tidied(std::move(text));
-  const auto brace = text.find('{', text.find("${") == std::string::npos ? 0 : text.rfind("${") + 2);
-  if (text.find("**") != std::string::npos || text.find(',', brace) != std::string::npos)
+  const auto brace = text.find('{', !text.contains("${") ? 0 : text.rfind("${") + 2);
+  if (text.contains("**") || text.find(',', brace) != std::string::npos)
     throw InputError(
         formatted("{} has ** or braces, which a glob does not; name the folder, or give --output twice", cited(text)));
   if (text == ".") return "*";

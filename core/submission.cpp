@@ -33,7 +33,7 @@ std::string read_script(const std::string& path, const std::string& origin, cons
 std::string default_name(std::string_view command, bool binary) {
   // Everyone sees the name, so it must not come from a leading SECRET=value.
   const auto words = binary ? split_words(command) : std::vector<std::string>{};
-  if (binary) command = words.empty() || words[0].find('=') != std::string::npos ? std::string_view() : words[0];
+  if (binary) command = words.empty() || words[0].contains('=') ? std::string_view() : words[0];
   const auto base = command.substr(command.rfind('/') + 1);
   return base.empty() ? "job" : printable(base.substr(0, limits::name_bytes));
 }
@@ -51,7 +51,7 @@ void check_size(std::string_view what, std::size_t size, std::size_t most) {
 // The kernel takes each of these as a C string.
 void check_word(std::string_view what, const std::string& word) {
   check_size(what, word.size(), limits::word_bytes);
-  if (word.find('\0') != std::string::npos) throw InputError(formatted("{} contains a NUL byte", what));
+  if (word.contains('\0')) throw InputError(formatted("{} contains a NUL byte", what));
 }
 
 void validate_sweep(const JobSpec& spec) {
@@ -186,8 +186,7 @@ void validate(const JobSpec& spec, const std::string& script, const Environment&
         std::ranges::all_of(
             address,
             [](unsigned char each) {
-              return std::isalnum(each) != 0 ||
-                     std::string_view("@._+-=%'").find(static_cast<char>(each)) != std::string_view::npos;
+              return std::isalnum(each) != 0 || std::string_view("@._+-=%'").contains(static_cast<char>(each));
             });
     require(is_plain && !address.empty(), cited(address) + " is not a mail address", "-M");
   }

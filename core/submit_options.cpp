@@ -126,7 +126,7 @@ void remove_context(Use use) {
 void add_context(Use use) {
   remove_context(use);
   for (const std::string& item : split_assignments(use.value()))
-    use.spec.add_context(item.find('=') == std::string::npos ? item + '=' : item);
+    use.spec.add_context(!item.contains('=') ? item + '=' : item);
 }
 
 void set_mail_events(Use use) {
@@ -134,7 +134,7 @@ void set_mail_events(Use use) {
   std::erase(events, ',');
   if (events.find_first_not_of("beasn") != std::string::npos)
     throw InputError(cited(use.value()) + " has letters other than b, e, a, s and n");
-  use.spec.set_mail_events(events.find('n') != std::string::npos ? "" : events);
+  use.spec.set_mail_events(events.contains('n') ? "" : events);
 }
 
 void set_mail_addresses(Use use) {

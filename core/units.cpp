@@ -73,7 +73,7 @@ std::optional<Time> read_local_time(const std::string& text, const char* pattern
 }  // namespace
 
 std::optional<Duration> parse_duration(std::string_view text) {
-  const auto total = text.find(':') == std::string_view::npos ? unit_seconds(text) : clock_seconds(text);
+  const auto total = !text.contains(':') ? unit_seconds(text) : clock_seconds(text);
   if (!total || *total > longest_seconds) return std::nullopt;
   return Duration{std::llround(*total * 1e6)};
 }
@@ -100,7 +100,7 @@ std::optional<bool> parse_yes_no(std::string_view text) {
 }
 
 std::optional<Time> parse_date_time(std::string_view text, Time now) {
-  if (text.find('-') != std::string_view::npos) {
+  if (text.contains('-')) {
     for (const char* pattern : {"%Y-%m-%d", "%Y-%m-%dT%R", "%Y-%m-%dT%T", "%Y-%m-%d %R", "%Y-%m-%d %T"}) {
       if (const auto time = read_local_time(std::string(text), pattern)) return time;
     }

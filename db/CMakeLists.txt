@@ -11,3 +11,4 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/db/migrations.inc CONTENT 
 nightjar_library(nightjar_db
   SOURCES billing.cpp browsing.cpp campaigns.cpp commit_statement.cpp history.cpp migrate.cpp row_array.cpp session.cpp store.cpp
   USES nightjar_core PkgConfig::pqxx)
+target_compile_options(nightjar_db PRIVATE -Wno-cpp)  # libpqxx 6 includes <ciso646>.

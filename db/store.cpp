@@ -58,7 +58,7 @@ Directory Store::directory() {
   for (Authority& authority : records_of<Authority>(*session_, "authority")) found.authority = std::move(authority);
   for (const auto& row :
        session_->run("SELECT scheduler_addresses FROM hosts WHERE scheduler_addresses IS NOT NULL", {}))
-    std::ranges::move(split_words(row[0].c_str()), std::back_inserter(found.schedulers));
+    found.schedulers.append_range(split_words(row[0].c_str()));
   return found;
 }
 

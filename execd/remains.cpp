@@ -25,8 +25,7 @@ std::vector<ProcessInfo> survivors(const std::string& shepherd_name, const sheph
     const auto environment = read_file(formatted("/proc/{}/environ", process.pid));
     const bool is_adopted =
         process.parent == getpid() &&
-        read_file(formatted("/proc/{}/cmdline", process.pid)).value_or("").find("/nightjar-shepherd") ==
-            std::string::npos;
+        !read_file(formatted("/proc/{}/cmdline", process.pid)).value_or("").contains("/nightjar-shepherd");
     if (is_adopted || (environment && environment->find(mark) != std::string::npos)) roots.push_back(process.pid);
   }
   auto found = descendants_of(roots, everyone);

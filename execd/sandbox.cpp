@@ -68,7 +68,7 @@ void exec_in_sandbox(const shepherd::Launch& launch, const Confined& task) {
                    {"--ro-bind", task.spool + "/pe_hostfile", formatted("{}/pe_hostfile", inside::spool)});
   if (!sandbox.application().empty())
     options.insert(options.end(), {"--ro-bind", sandbox.application(), inside::application});
-  std::ranges::move(sealing(), std::back_inserter(options));
+  options.append_range(sealing());
   // The user's variables must not reach bubblewrap itself, which starts outside.
   for (const std::string_view entry : task.environment) {
     const auto equals = entry.find('=');
@@ -112,7 +112,7 @@ void put_session_last() {
 
 void put_session_last(pid_t member) {
   const std::string path = formatted("/proc/{}/autogroup", member);
-  if (read_file(path).value_or("").find("nice 19") != std::string::npos) return;
+  if (read_file(path).value_or("").contains("nice 19")) return;
   if (const Fd group(open(path.c_str(), O_WRONLY | O_CLOEXEC)); group) std::ignore = write(group.get(), "19", 2);
 }
 

@@ -46,7 +46,7 @@ Sensors::Sensors(EventLoop& loop, ClusterFolder folder, Settings settings, std::
 
 void Sensors::follow(const wire::Terms& terms) {
   interval_ = Duration{terms.load_interval_us()};
-  std::erase_if(sensors_, [&](const auto& entry) { return std::ranges::count(terms.sensors(), entry.first) == 0; });
+  std::erase_if(sensors_, [&](const auto& entry) { return !std::ranges::contains(terms.sensors(), entry.first); });
   for (const std::string& name : terms.sensors()) {
     if (is_plain_word(name)) sensors_.try_emplace(name);
   }

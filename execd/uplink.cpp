@@ -52,7 +52,7 @@ void Uplink::search() {
     const auto own =
         settings_.is_member ? std::vector<std::string>() : Address::parse(settings_.listen).as_seen_by_others();
     for (const std::string& address : papers_.schedulers()) {
-      if (std::ranges::find(own, address) == own.end()) approach(address);
+      if (!std::ranges::contains(own, address)) approach(address);
     }
   }
   search_later();

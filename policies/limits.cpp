@@ -12,7 +12,7 @@ namespace {
 std::optional<std::string> subject_of(const Policy& policy, const Limit& limit, const LimitLedger::Use& use) {
   const Request& request = use.request;
   if (!admits(limit.users, request.user) || !admits(limit.projects, request.project) ||
-      (!limit.queues.empty() && std::ranges::find(limit.queues, use.queue) == limit.queues.end()) ||
+      (!limit.queues.empty() && !std::ranges::contains(limit.queues, use.queue)) ||
       (!limit.groups.empty() && !use.host.is_in_any(limit.groups))) {
     return std::nullopt;
   }

@@ -43,7 +43,7 @@ std::string unfitness(const Policy& policy, const Request& request, const HostPr
                        application->name());
   }
   if (!application) return "";
-  if (std::ranges::count(application->architectures(), host.facts.arch()) == 0)
+  if (!std::ranges::contains(application->architectures(), host.facts.arch()))
     return formatted("{} has no build for the {} of {}", label_of(*application), host.facts.arch(), host.name());
   if (!application->licensed_hosts().empty() &&
       !std::ranges::binary_search(application->licensed_hosts(), lower_case(host.name())))
@@ -99,7 +99,7 @@ HostProfile profile_host(const Policy& policy, const HostFacts& facts) {
   host.capacity.set(Amounts::tasks_at, Amounts::plenty);
   for (const Group& group : policy.groups) {
     const bool is_named = (!group.hosts.empty() && admits(group.hosts, lower_case(facts.name()))) ||
-                          std::ranges::find(facts.groups(), group.name) != facts.groups().end();
+                          std::ranges::contains(facts.groups(), group.name);
     host.groups.push_back(is_named && group.donor.has_value() == facts.donor());
     if (!host.groups.back()) continue;
     if (group.donor && !host.donor_group) {

@@ -314,7 +314,7 @@ class PolicyReader {
                           std::string_view what) const {
     const auto names = names_of(built_in);
     const std::string name = field.name();
-    const bool is_built_in = std::ranges::find(names, lower_case(name)) != names.end();
+    const bool is_built_in = std::ranges::contains(names, lower_case(name));
     const auto plugin = plugins_ && !is_built_in ? plugins_(name) : std::nullopt;
     if (!plugin) return built_in[field.one_of(names, formatted("{} or plugin", what))];
     if (*plugin.*maker == nullptr) field.fail(formatted("the plugin {} has no {}", name, what));

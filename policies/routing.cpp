@@ -45,7 +45,7 @@ void check_names(const Policy& policy, const Request& request) {
 
 std::string default_project(const Policy& policy, const std::string& user) {
   for (const auto& [name, project] : policy.projects) {
-    if (std::ranges::find(project.members, user) != project.members.end()) return name;
+    if (std::ranges::contains(project.members, user)) return name;
   }
   return "";
 }

@@ -41,7 +41,7 @@ Field Field::load(const std::string& text, const std::string& origin) {
   } catch (const YAML::Exception& error) {
     const auto lines = split(clean, '\n');
     const auto line = static_cast<std::size_t>(std::max(0, error.mark.line));
-    const bool has_tab = line < lines.size() && lines[line].find('\t') != std::string_view::npos;
+    const bool has_tab = line < lines.size() && lines[line].contains('\t');
     Field({}, error.mark, file)
         .fail(error.msg + (has_tab ? "; YAML is indented with spaces, not tabs"
                                    : "; check the indentation, and quote a value that has * or : in it"));
@@ -98,7 +98,7 @@ void Field::fields(const std::vector<std::pair<std::string, Reader>>& readers) c
   const auto present = entries();
   for (const Entry& entry : present) {
     const std::string key = entry.key.text();
-    if (std::ranges::find(known, key) == known.end()) entry.key.fail("unknown key " + cited(key) + choices(key, known));
+    if (!std::ranges::contains(known, key)) entry.key.fail("unknown key " + cited(key) + choices(key, known));
   }
   for (const auto& [key, reader] : readers) {
     for (const Entry& entry : present) {

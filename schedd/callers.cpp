@@ -22,7 +22,7 @@ bool may_ask(const AccessToken& token, const wire::Request& request) {
                                  Request::kFollow,     Request::kDescribe,   Request::kAccounting,  Request::kTaskMap,
                                  Request::kReadLog,    Request::kCollect,    Request::kListResults, Request::kReport,
                                  Request::kShowPolicy, Request::kHostHistory};
-  if (std::ranges::count(questions, request.kind_case()) > 0 || verb == wire::ManageTokens::SIGN_OUT ||
+  if (std::ranges::contains(questions, request.kind_case()) || verb == wire::ManageTokens::SIGN_OUT ||
       (request.has_file() && request.file().verb() == wire::FileRequest::READ))
     return true;
   return !token.read_only() &&

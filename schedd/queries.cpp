@@ -122,8 +122,8 @@ void Queries::host_history(const std::shared_ptr<Client>& client, const wire::Ho
     const Time until = request.until_us() == 0 ? never : time_of(request.until_us());
     auto events = history.host_events(names, from, until);
     if (from != Time{} || are_all_donors) {
-      std::ranges::move(history.host_work(names, from != Time{} ? from : wall_clock() - std::chrono::weeks(1), until),
-                        std::back_inserter(events));
+      events.append_range(
+          history.host_work(names, from != Time{} ? from : wall_clock() - std::chrono::weeks(1), until));
       std::ranges::stable_sort(events, {}, &HostEvent::at_us);
     }
     wire::Reply reply;

@@ -107,7 +107,7 @@ const json::array& list_field(const json::object& object, std::string_view key) 
 
 void check_keys(const json::object& object, const std::vector<std::string>& keys) {
   for (const auto& entry : object) {
-    if (std::ranges::count(keys, std::string(entry.key())) == 0)
+    if (!std::ranges::contains(keys, std::string(entry.key())))
       throw InputError(formatted("there is no field {}{}", cited(entry.key()), suggestion(entry.key(), keys)));
   }
 }

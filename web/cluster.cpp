@@ -50,7 +50,7 @@ void list_queues(Call& call) {
 void list_hosts(Call& call) {
   const std::size_t kind = call.choice("kind", {"all", "member", "donor"});
   const std::string wanted = lower_case(call.text("q").value_or(""));
-  const auto has_text = [&](const std::string& name) { return lower_case(name).find(wanted) != std::string::npos; };
+  const auto has_text = [&](const std::string& name) { return lower_case(name).contains(wanted); };
   const std::string after = call.text("cursor").value_or("");
   const std::uint32_t limit = call.limit();
   json::array hosts;

@@ -46,8 +46,7 @@ wire::Self who_asks(Connection& connection) {
 }  // namespace
 
 Router::Router(ClusterFolder folder, PluginFinder plugins) : folder_(std::move(folder)), plugins_(std::move(plugins)) {
-  for (const auto routes : {job_routes, output_routes, cluster_routes, policy_routes})
-    std::ranges::move(routes(), std::back_inserter(routes_));
+  for (const auto routes : {job_routes, output_routes, cluster_routes, policy_routes}) routes_.append_range(routes());
 }
 
 Router::~Router() = default;
@@ -111,7 +110,7 @@ void Router::handle_call(Exchange& exchange) {
     return exchange.set_header("Allow", join(allowed, ", "));
   }
   for (const auto& [name, value] : exchange.query) {
-    if (std::ranges::count(route->parameters, name) == 0)
+    if (!std::ranges::contains(route->parameters, name))
       throw InputError(formatted("there is no parameter {}{}", cited(name), suggestion(name, route->parameters)));
   }
   const std::string user = call.self.identity().name();

@@ -29,7 +29,7 @@ std::string from_base64(const std::string& encoded) {
   int rest = 0;
   EVP_DecodeInit(decoder.get());
   // The library would take a dash for the end.
-  if (encoded.find('-') != std::string::npos ||
+  if (encoded.contains('-') ||
       EVP_DecodeUpdate(decoder.get(), out, &size, reinterpret_cast<const unsigned char*>(encoded.data()),
                        static_cast<int>(encoded.size())) < 0 ||
       EVP_DecodeFinal(decoder.get(), out + size, &rest) < 0)

@@ -102,8 +102,7 @@ std::string web_certificate(const std::vector<std::string>& hosts, const std::st
   using std::chrono::days;
   std::string names = "DNS:localhost";
   for (const std::string& host : hosts) {
-    const bool is_number =
-        host.find(':') != std::string::npos || host.find_first_not_of("0123456789.") == std::string::npos;
+    const bool is_number = host.contains(':') || host.find_first_not_of("0123456789.") == std::string::npos;
     names += (is_number ? ",IP:" : ",DNS:") + host;
   }
   // Some browsers accept no longer life.

@@ -50,7 +50,7 @@ Address Address::parse(const std::string& text) {
 }
 
 std::string Address::text() const {
-  return host.find(':') == std::string::npos ? formatted("{}:{}", host, port) : formatted("[{}]:{}", host, port);
+  return !host.contains(':') ? formatted("{}:{}", host, port) : formatted("[{}]:{}", host, port);
 }
 
 bool Address::is_loopback() const { return host.starts_with("127.") || host == "::1" || host == "localhost"; }
@@ -65,7 +65,7 @@ std::vector<std::string> Address::as_seen_by_others() const {
     const int family = each->ifa_addr != nullptr && (each->ifa_flags & IFF_UP) != 0 ? each->ifa_addr->sa_family : 0;
     if (family != AF_INET && (family != AF_INET6 || host != "::")) continue;
     const Address address{in_numbers(each->ifa_addr).host, port};
-    if (address.host.find('%') == std::string::npos) found.push_back(address.text());
+    if (!address.host.contains('%')) found.push_back(address.text());
   }
   return found;
 }

@@ -27,9 +27,9 @@ void end_row(int /*ending*/, void* state) { static_cast<RowSoFar*>(state)->is_wh
 // In any spelling, such as Fortran's -1.0D-03.
 bool is_signed_number(std::string_view text) {
   for (std::size_t at = 1; at < text.size(); ++at) {
-    const bool follows_exponent = std::string_view("eEdD").find(text[at - 1]) != std::string_view::npos;
+    const bool follows_exponent = std::string_view("eEdD").contains(text[at - 1]);
     const std::string_view allowed = follows_exponent ? "0123456789+-" : at == 1 ? "0123456789." : "0123456789.,eEdD";
-    if (allowed.find(text[at]) == std::string_view::npos)
+    if (!allowed.contains(text[at]))
       return (text[0] == '-' || text[0] == '+') && parse_number<double>(text.substr(1)).has_value();
   }
   return text[0] == '-' || text[0] == '+';

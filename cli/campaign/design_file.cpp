@@ -29,14 +29,14 @@ Factor& add_variable(Design& design, const std::string& name) {
 }
 
 void add_cell(Factor& factor, std::string_view value) {
-  if (value.find('\0') != std::string_view::npos) throw InputError("a value cannot have a NUL byte");
+  if (value.contains('\0')) throw InputError("a value cannot have a NUL byte");
   factor.mutable_cells()->append(value).push_back('\0');
 }
 
 void set_range(Factor& factor, Settings settings, const Design& design) {
   const std::vector<std::string> keys{"start", "end", "step"};
   for (const auto& [key, value] : settings) {
-    if (std::ranges::count(keys, key) == 0)
+    if (!std::ranges::contains(keys, key))
       throw InputError(
           formatted("a range has a start, an end and a step, but no {}{}", cited(key), suggestion(key, keys)));
   }
@@ -141,7 +141,7 @@ void read_lines(std::string_view text, const std::string& origin, Design& design
     std::string_view rest = line;
     take_word(rest);
     const bool is_array = lower_case(take_word(rest)) == "array" && rest.starts_with('{');
-    for (bool is_open = is_array && line.find('}') == std::string::npos; is_open && at + 1 < lines.size();) {
+    for (bool is_open = is_array && !line.contains('}'); is_open && at + 1 < lines.size();) {
       const std::string_view more = without_comment(lines[++at]);
       append(line, " {}", more);
       is_open = more.find_first_of("{}") == std::string_view::npos;
@@ -189,8 +189,7 @@ Form form_of(std::string_view text, const std::string& origin) {
       return Form::yaml;
     const std::string kind = lower_case(take_word(line));
     const bool has_kind = kind == "array" || kind == "range" || kind == "fixed";
-    return line.starts_with('{') || (!kind.empty() && line.find('=') != std::string_view::npos) ||
-                   (has_kind && text.find('\t') == std::string_view::npos)
+    return line.starts_with('{') || (!kind.empty() && line.contains('=')) || (has_kind && !text.contains('\t'))
                ? Form::lines
                : Form::table;
   }

@@ -43,9 +43,9 @@ std::vector<std::string> words_of(In field) {
   std::vector<std::string> words;
   for (In item : field.items()) {
     const std::string text = item.text();
-    const bool is_one_word = field.is_list() && (!text.starts_with('-') || text.find(' ') == std::string::npos);
+    const bool is_one_word = field.is_list() && (!text.starts_with('-') || !text.contains(' '));
     for (const auto line : is_one_word ? std::vector<std::string_view>() : split(text, '\n'))
-      std::ranges::move(option_words_of(line, ""), std::back_inserter(words));
+      words.append_range(option_words_of(line, ""));
     if (is_one_word) words.push_back(text);
   }
   return words;
@@ -94,7 +94,7 @@ Entry entry_of(In key, In body, const std::vector<std::string>& names) {
   if (entry.script.has_value() == entry.inline_script.has_value())
     key.fail("a step needs either `script: FILE` or `run: COMMANDS`");
   for (const Take& take : entry.takes) {
-    if (std::ranges::count(entry.edges, take.step, &Edge::step) == 0)
+    if (!std::ranges::contains(entry.edges, take.step, &Edge::step))
       entry.edges.push_back({take.step, Dependency::AFTER_OK, take.field});
   }
   return entry;

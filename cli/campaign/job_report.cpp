@@ -42,7 +42,7 @@ struct Totals {
       first_start = std::min(first_start, time_of(tally.first_start_us()));
       last_end = std::max(last_end, time_of(tally.last_end_us()));
     }
-    const bool is_eviction = std::ranges::count(nightjar::evictions, tally.ending()) > 0;
+    const bool is_eviction = std::ranges::contains(nightjar::evictions, tally.ending());
     const bool succeeded = tally.ending() == EXITED && tally.has_exit_status() && tally.exit_status() == 0;
     if (is_eviction) evicted += ran, evictions += tally.attempts();
     if (!succeeded && (!is_eviction || tally.decisive())) failures[cause_of(tally)][tally.host()] += tally.attempts();

@@ -22,8 +22,7 @@ Time time_option(const std::string& option, const std::string& text, Time now) {
   for (const std::string& date : {word == "today" ? format_local_time(now, "%F") : text, text + "-01"}) {
     if (const auto time = parse_date_time(date, now)) return *time;
   }
-  if (const auto span = is_digits(text) ? std::nullopt : parse_duration(text);
-      span && text.find(':') == std::string::npos)
+  if (const auto span = is_digits(text) ? std::nullopt : parse_duration(text); span && !text.contains(':'))
     return now - *span;
   refuse(
       formatted("--{}: {} is not a month such as 2027-03, a time such as 2027-03-01T18:30, or a span ago such as 30d",
@@ -36,9 +35,9 @@ Keys columns_option(const Keys& lists) {
   for (const std::string& list : lists) {
     for (const auto word : split(list, ',')) {
       const std::string name = lower_case(trim(word));
-      if (std::ranges::count(known, name) == 0)
+      if (!std::ranges::contains(known, name))
         refuse(formatted("--by takes {}, not {}", join(known, ", "), cited(word)));
-      if (std::ranges::count(chosen, name) == 0) chosen.push_back(name);
+      if (!std::ranges::contains(chosen, name)) chosen.push_back(name);
     }
   }
   return chosen;

@@ -90,7 +90,7 @@ class CsvTable final : public ResultTable {
   [[nodiscard]] std::vector<std::string> header() const {
     std::vector<std::string> names{"task"};
     const auto add = [&](std::string name, const char* prefix) {
-      while (std::ranges::count(names, name) > 0 || std::ranges::count(own_columns, name) > 0) name.insert(0, prefix);
+      while (std::ranges::contains(names, name) || std::ranges::contains(own_columns, name)) name.insert(0, prefix);
       names.push_back(std::move(name));
     };
     if (points_) {

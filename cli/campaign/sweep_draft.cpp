@@ -34,7 +34,7 @@ void check_templates(const JobSpec& spec, const Points& points, const FileReader
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
       throw InputError(printable(input.path()) + " is saved as UTF-16; save it as UTF-8");
     std::ignore = fill_placeholders(text, [&](std::string_view name, std::size_t line) {
-      if (std::ranges::find(known, name) != known.end()) return name;
+      if (std::ranges::contains(known, name)) return name;
       const std::string close = suggestion(name, known);
       throw InputError(formatted("{}:{}: the sweep has no variable {}{}", printable(input.path()), line, cited(name),
                                  close.empty() ? "; it has " + join(known, ", ") : close));

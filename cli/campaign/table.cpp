@@ -36,7 +36,7 @@ std::string without_accents(std::string text) {
 std::string name_for(const std::string& heading) {
   if (is_variable_name(heading)) return heading;
   std::string plain = without_accents(heading);
-  if (plain.find('?') != std::string::npos || plain.starts_with('-')) return heading;
+  if (plain.contains('?') || plain.starts_with('-')) return heading;
   std::ranges::replace_if(plain, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
   const std::string name = join(split_words(plain), "_");
   return is_variable_name(name) ? name : heading;
@@ -94,9 +94,7 @@ bool is_number(std::string_view cell) {
   return parse_number<double>(cell.substr(cell.starts_with('+') ? 1 : 0)).has_value();
 }
 
-bool is_quoted(const CsvRow& row, const std::string& cell) {
-  return row.text.find('"' + cell + '"') != std::string_view::npos;
-}
+bool is_quoted(const CsvRow& row, const std::string& cell) { return row.text.contains('"' + cell + '"'); }
 
 class TableReader {
  public:
@@ -186,7 +184,7 @@ class TableReader {
       } catch (const InputError& error) {
         fail(header.line, formatted("in the header, {}", error.what()));
       }
-      if (std::ranges::count(table_.names(), name) > 0) fail(header.line, "two columns are called " + name);
+      if (std::ranges::contains(table_.names(), name)) fail(header.line, "two columns are called " + name);
       if (name != heading)
         notes_.push_back(formatted("{}: the column {} is the variable {}", origin_, cited(heading), name));
       table_.add_names(name);
@@ -247,13 +245,13 @@ class TableReader {
     }
     const std::string& label = *std::ranges::find_if_not(last_.cells, &std::string::empty);
     constexpr std::array sums{"total", "totals", "total:", "grand total"};
-    if (last_.line != first_.line && std::ranges::count(sums, lower_case(label)) > 0 && !is_quoted(last_, label))
+    if (last_.line != first_.line && std::ranges::contains(sums, lower_case(label)) && !is_quoted(last_, label))
       fail(last_.line,
            formatted("{} looks like a sum of the rows above; remove it, or put it in quotes", cited(label)));
   }
 
   void read_decimal_mark(std::string& cell, const CsvRow& row) {
-    has_points_ = has_points_ || (cell.find('.') != std::string::npos && parse_number<double>(cell));
+    has_points_ = has_points_ || (cell.contains('.') && parse_number<double>(cell));
     if (const auto comma = cell.find(','); comma != std::string::npos && comma >= 5 && cell[comma - 4] == '.' &&
                                            is_number(cell.substr(0, comma)) && is_digits(cell.substr(comma + 1)) &&
                                            !is_quoted(row, cell))

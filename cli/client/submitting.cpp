@@ -39,7 +39,7 @@ void warn_of_missing_folders(JobSpec& spec, const SubmitContext& context) {
   *job.mutable_spec() = spec;
   const TaskPlace place{job, 1, context.host, context.variable("HOME").value_or("/")};
   const auto check = [&](std::string_view option, const std::string& asked, const std::string& path) {
-    if (asked.substr(0, asked.rfind('/')).find('$') != std::string::npos || path.empty() || file_exists(path)) return;
+    if (asked.substr(0, asked.rfind('/')).contains('$') || path.empty() || file_exists(path)) return;
     spec.add_warnings(formatted("{}: {} did not exist at submission", option, cited(path)));
   };
   if (!spec.directory().empty()) check("-wd", spec.directory() + '/', working_directory(place));

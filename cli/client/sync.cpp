@@ -30,7 +30,7 @@ void report(const std::string& label, const Outcome& outcome) {
     return complain("Job {} was {}\n", label, printable(outcome.cause()));
   if (outcome.signal() == 0) return complain("Unable to run job {}: {}\n", label, printable(outcome.cause()));
   complain("Job {} exited because of signal {}\n", label, signal_name(static_cast<int>(outcome.signal())));
-  if (outcome.ending() != SIGNALLED || outcome.cause().find(',') != std::string::npos)
+  if (outcome.ending() != SIGNALLED || outcome.cause().contains(','))
     complain("Job {} was {}\n", label, printable(outcome.cause()));
 }
 

@@ -37,7 +37,7 @@ std::string without_placeholders(std::string path) {
 }
 
 Values file(const char* option, Text value) {
-  if (value.find(':') == std::string::npos) refuse_format(value, "[HOST]:PATH");
+  if (!value.contains(':')) refuse_format(value, "[HOST]:PATH");
   return {option, without_placeholders(value)};
 }
 
@@ -145,7 +145,7 @@ void JobTemplate::set(const std::string& name, Values values, bool is_vector) {
   const Attribute& attribute = attribute_named(name, is_vector);
   if (!is_vector && !values.at(0).empty()) attribute.words(values[0]);
   for (const std::string& entry : values) {
-    if (name == DRMAA_V_ENV && entry.find('=') == std::string::npos) refuse_format(entry, "NAME=VALUE");
+    if (name == DRMAA_V_ENV && !entry.contains('=')) refuse_format(entry, "NAME=VALUE");
   }
   const std::scoped_lock lock(mutex_);
   attributes_[name] = std::move(values);

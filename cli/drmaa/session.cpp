@@ -33,7 +33,7 @@ int state_of_row(const TaskRow& row) {
   if (!row.host().empty())
     return letter == 's' ? DRMAA_PS_USER_SUSPENDED : letter == 'S' ? DRMAA_PS_SYSTEM_SUSPENDED : DRMAA_PS_RUNNING;
   if (row.state() == "Eqw") return DRMAA_PS_FAILED;
-  const bool by_user = row.holds().find('u') != std::string::npos;
+  const bool by_user = row.holds().contains('u');
   const bool by_system = row.holds().find_first_not_of('u') != std::string::npos;
   return by_user     ? (by_system ? DRMAA_PS_USER_SYSTEM_ON_HOLD : DRMAA_PS_USER_ON_HOLD)
          : by_system ? DRMAA_PS_SYSTEM_ON_HOLD

@@ -65,7 +65,7 @@ struct Change {
     for (const Setting& setting : options.settings()) {
       const std::string_view name = setting.option->name;
       constexpr std::array harmless{"-terse", "-w", "-soft", "-hard", "-js", "-R"};
-      if (setting.option->alters.empty() && !setting.option->help.empty() && std::ranges::count(harmless, name) == 0) {
+      if (setting.option->alters.empty() && !setting.option->help.empty() && !std::ranges::contains(harmless, name)) {
         throw OptionError(OptionError::Kind::usage, setting.place,
                           formatted("{} cannot be changed once a job is submitted", name));
       }
@@ -84,7 +84,7 @@ struct Change {
       soft = setting.option->name == "-soft" || (soft && setting.option->name != "-hard");
       std::string name(setting.option->alters);
       if (soft && name.starts_with("hard ")) name = "soft " + name.substr(5);
-      if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+      if (!name.empty() && !std::ranges::contains(names, name)) names.push_back(name);
     }
     if (script_arguments) names.emplace_back("job arguments");
     return names;

@@ -36,13 +36,13 @@ class StateFilter {
   StateFilter() = default;
   explicit StateFilter(std::string_view text) : kinds_() {
     for (std::size_t at = 0; at < text.size(); ++at) {
-      const bool names_hold = text[at] == 'h' && at + 1 < text.size() &&
-                              std::string_view("uosdja").find(text[at + 1]) != std::string_view::npos;
+      const bool names_hold =
+          text[at] == 'h' && at + 1 < text.size() && std::string_view("uosdja").contains(text[at + 1]);
       if (names_hold) {
         holds_ += text[++at];
       } else if (text[at] == 'h') {
         holds_ += "udja";
-      } else if (std::string_view("prsza").find(text[at]) != std::string_view::npos) {
+      } else if (std::string_view("prsza").contains(text[at])) {
         kinds_ += text[at] == 'a' ? "prs" : text.substr(at, 1);
       } else {
         throw InputError(formatted("-s: {} is not made of p, r, s, z, a, h, hu, ho, hs, hd, hj and ha", cited(text)));
@@ -50,12 +50,12 @@ class StateFilter {
     }
   }
 
-  [[nodiscard]] bool wants_finished() const { return kinds_.find('z') != std::string::npos; }
+  [[nodiscard]] bool wants_finished() const { return kinds_.contains('z'); }
   [[nodiscard]] bool wants_unfinished() const { return kinds_ != "z" || !holds_.empty(); }
   [[nodiscard]] bool admits(const TaskRow& row) const {
     const char last = row.state().back();
     const char kind = last == 'z' ? 'z' : row.host().empty() ? 'p' : last == 'r' ? 'r' : 's';
-    return kinds_.find(kind) != std::string::npos || row.holds().find_first_of(holds_) != std::string::npos;
+    return kinds_.contains(kind) || row.holds().find_first_of(holds_) != std::string::npos;
   }
 
  private:
@@ -100,8 +100,7 @@ Options read_options(Arguments& arguments) {
       add_users(*options.query.mutable_users(), arguments.value());
     } else if (arguments.take("-j")) {
       if (!options.jobs) options.jobs.emplace();
-      while (arguments.at_operand())
-        std::ranges::move(parse_selectors(arguments.value()), std::back_inserter(*options.jobs));
+      while (arguments.at_operand()) options.jobs->append_range(parse_selectors(arguments.value()));
     } else if (arguments.take("-s")) {
       options.states = StateFilter(arguments.value());
     } else if (arguments.take("-F")) {

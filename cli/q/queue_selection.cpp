@@ -60,7 +60,7 @@ std::vector<Pair> resources_named(const HostView& host, const std::string& list)
   }
   std::vector<Pair> found;
   for (const Pair& resource : host.resources()) {
-    if (list.empty() || std::ranges::find(names, std::string_view(resource.key()).substr(3)) != names.end())
+    if (list.empty() || std::ranges::contains(names, std::string_view(resource.key()).substr(3)))
       found.push_back(resource);
   }
   return found;

@@ -114,7 +114,7 @@ bool AccountingFilter::admits(const JobRecord& job, const AttemptRecord& attempt
   const Time time = time_of(by_end_time || outcome.started_us() == 0 ? outcome.ended_us() : outcome.started_us());
   const auto has_column = [&](const auto& column) {
     const auto& [option, heading, value] = all_columns.at(column.first);
-    const bool names_instance = option == "-q" && column.second.find('@') != std::string::npos;
+    const bool names_instance = option == "-q" && column.second.contains('@');
     return matches(column.second, names_instance ? attempt.queue() + '@' + attempt.host() : value(job, attempt));
   };
   const auto was_requested = [&](const ResourceRequest& wanted) {

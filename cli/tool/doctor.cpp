@@ -117,7 +117,7 @@ class Doctor {
     if (!parent || access((*parent + "/cgroup.procs").c_str(), W_OK) < 0)
       return add("cgroups", Level::warning,
                  "there is no cgroup v2 to write to, so tasks are tracked by their processes", remedy + '.');
-    if (std::ranges::count(split_words(read_file(*parent + "/cgroup.controllers").value_or("")), "memory") == 0) {
+    if (!std::ranges::contains(split_words(read_file(*parent + "/cgroup.controllers").value_or("")), "memory")) {
       return add("cgroups", Level::warning,
                  formatted("{} has no memory controller, so a brief peak can pass a task's limit", *parent),
                  remedy + " that has it. Older systems need the boot option systemd.unified_cgroup_hierarchy=1.");
@@ -205,7 +205,7 @@ int run_doctor(const Invocation& invocation) {
     if (!each.remedy.empty()) print("{:<22} {}\n", "", each.remedy);
   }
   if (invocation.has("json")) array.finish();
-  return std::ranges::count(findings, Level::fault, &Finding::level) > 0 ? 1 : 0;
+  return std::ranges::contains(findings, Level::fault, &Finding::level) ? 1 : 0;
 }
 
 }  // namespace nightjar

@@ -71,7 +71,7 @@ std::size_t tasks_on_this_host(const ClusterFolder& folder) {
   const auto shepherds = living_shepherds(folder);
   const auto processes = all_processes();
   return static_cast<std::size_t>(std::ranges::count_if(shepherds, [&](const ProcessInfo& shepherd) {
-    return std::ranges::find(processes, shepherd.pid, &ProcessInfo::parent) != processes.end();
+    return std::ranges::contains(processes, shepherd.pid, &ProcessInfo::parent);
   }));
 }
 

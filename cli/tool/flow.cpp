@@ -110,7 +110,7 @@ class Flow {
         return edge.kind() == Dependency::AFTER_FAIL ||
                (edge.kind() != Dependency::AFTER_END && is_for_failure[edge.job() - 1]);
       }));
-      const bool was_skipped = is_for_failure[at] && job.trouble().find("never ran: ") != std::string::npos;
+      const bool was_skipped = is_for_failure[at] && job.trouble().contains("never ran: ");
       const bool succeeded = job.succeeded() == job.tasks();
       const std::string trouble = printable(job.trouble());
       write(formatted("{} {}\n", name_of(at),
@@ -197,7 +197,7 @@ class Flow {
     for (const Dependency& edge : steps_[at].edges) {
       const auto is_fed = [&](const Input& input) { return input.has_feed() && input.feed().job() == edge.job(); };
       if (edge.kind() == Dependency::AFTER_END && std::ranges::any_of(steps_[at].draft.spec.inputs(), is_fed) &&
-          std::ranges::count(earlier.jobs(), raw(id_of(edge.job() - 1)), &Retry::job) > 0)
+          std::ranges::contains(earlier.jobs(), raw(id_of(edge.job() - 1)), &Retry::job))
         refuse_change(formatted("{} has run on only a part of what {} makes", name_of(at), name_of(edge.job() - 1)));
     }
   }

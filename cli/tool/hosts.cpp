@@ -71,9 +71,8 @@ Time parse_moment(std::string_view option, const std::string& text, Time now) {
   if (const auto local = parse_date_time(text, now)) return *local;
   // 18:30 could be either a time of day or a span.
   const bool is_relative = text.starts_with('+');
-  const auto span = is_relative || text.find(':') == std::string::npos
-                        ? parse_duration(text.substr(is_relative ? 1 : 0))
-                        : std::nullopt;
+  const auto span =
+      is_relative || !text.contains(':') ? parse_duration(text.substr(is_relative ? 1 : 0)) : std::nullopt;
   if (span && *span >= Duration{} && *span < std::chrono::years(100)) return now + *span;
   throw InputError(
       formatted("{}: {} is neither a time such as 2027-03-01T18:30 nor a span such as 2h", option, cited(text)));
@@ -97,7 +96,7 @@ int run_host_list(const Invocation& invocation) {
   std::ranges::copy_if(status.hosts(), std::back_inserter(hosts), [&](const wire::HostStatus& host) {
     return invocation.operands().empty() || std::ranges::any_of(invocation.operands(), [&](const std::string& word) {
              return matches_expression(word, host.facts().name()) ||
-                    std::ranges::count(host.facts().groups(), word.substr(word.starts_with('@') ? 1 : 0)) > 0;
+                    std::ranges::contains(host.facts().groups(), word.substr(word.starts_with('@') ? 1 : 0));
            });
   });
   print_list(invocation, hosts, "host             role       slots     memory    gpus  speed  load   state\n",

@@ -88,8 +88,7 @@ class Importer {
     if (entries.size() == 1 && entries[0].starts_with('@') && groups_.contains(entries[0].substr(1)))
       return entries[0].substr(1);
     Names patterns;
-    for (const std::string& host : hosts_of(entries))
-      std::ranges::copy(host_patterns(host), std::back_inserter(patterns));
+    for (const std::string& host : hosts_of(entries)) patterns.append_range(host_patterns(host));
     policy_["groups"][name]["hosts"] = list_of(patterns.empty() ? Names{"!*"} : patterns);
     return *groups_.insert(name).first;
   }
@@ -107,9 +106,9 @@ class Importer {
   // An access list that is empty admits nobody, where an empty list of names would admit all.
   Names access_of(const std::string& admitted, const std::string& excluded) {
     Names users;
-    for (const std::string& list : items(admitted)) std::ranges::copy(users_of(list, ""), std::back_inserter(users));
+    for (const std::string& list : items(admitted)) users.append_range(users_of(list, ""));
     if (!admitted.empty() && users.empty()) users.emplace_back("!*");
-    for (const std::string& list : items(excluded)) std::ranges::copy(users_of(list, "!"), std::back_inserter(users));
+    for (const std::string& list : items(excluded)) users.append_range(users_of(list, "!"));
     return users;
   }
 
@@ -121,7 +120,7 @@ class Importer {
       notes_.emplace_back("the last job id could not be read; set first_job_id above it");
     }
     Object global = cell_.object({"-sconf"});
-    if (global["login_shells"].find("sh") != std::string::npos) policy_["login_shell"] = true;
+    if (global["login_shells"].contains("sh")) policy_["login_shell"] = true;
     note_settings("global", global,
                   {"prolog", "epilog", "load_sensor", "jsv_url", "user_lists", "xuser_lists", "max_u_jobs", "max_jobs"},
                   {"0"});
@@ -332,7 +331,7 @@ class Importer {
     std::ranges::stable_partition(entries,
                                   [](const std::string& each) { return each.starts_with('@'); });  // Hosts beat groups.
     for (const std::string& each : entries) {
-      if (each.find('=') == std::string::npos) continue;
+      if (!each.contains('=')) continue;
       for (const std::string& host : hosts_of({each.substr(0, each.find('='))}))
         slots_on[host] = each.substr(each.find('=') + 1);
     }
@@ -375,7 +374,7 @@ class Importer {
     const Names earlier = taken;
     std::string users = filters.contains("users") && filters.size() == 1 ? filters["users"] : "?";
     std::erase_if(users, [](char each) { return each == '{' || each == '}'; });
-    std::ranges::copy(items(users), std::back_inserter(taken));
+    taken.append_range(items(users));
     if (std::ranges::any_of(earlier, [](auto& user) { return user == "?" || user.starts_with('!'); })) {
       throw InputError("it applies only where an earlier rule of its set does not");
     }
@@ -416,8 +415,7 @@ class Importer {
     for (const std::string& entry : entries) {
       const std::string sign = entry.starts_with('!') ? "!" : "";
       const bool is_list = entry.substr(sign.size()).starts_with('@');
-      std::ranges::copy(is_list ? users_of(entry.substr(sign.size() + 1), sign) : Names{entry},
-                        std::back_inserter(users));
+      users.append_range(is_list ? users_of(entry.substr(sign.size() + 1), sign) : Names{entry});
     }
     if (users.empty()) throw InputError("it applies to nobody");
     return users;

@@ -21,7 +21,7 @@ struct Entry {
 Entry entry_of(std::string_view text, bool has_dates) {
   Entry entry;
   for (const auto part : split(text, '=')) {
-    const bool is_days = has_dates ? part.find('.') != std::string_view::npos : !is_digits(part.substr(0, 1));
+    const bool is_days = has_dates ? part.contains('.') : !is_digits(part.substr(0, 1));
     (part == "on" || part == "off" || part == "suspended" ? entry.state : is_days ? entry.days : entry.times) = part;
   }
   return entry;

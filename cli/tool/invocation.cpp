@@ -88,8 +88,7 @@ std::string absolute_path(const std::string& path) {
 
 std::string shell_word(const std::string& text) {
   const bool plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("/._-+:,@").find(static_cast<char>(letter)) != std::string::npos;
+    return std::isalnum(letter) != 0 || std::string_view("/._-+:,@").contains(static_cast<char>(letter));
   });
   return plain ? text : "'" + boost::algorithm::replace_all_copy(text, "'", R"('\'')") + "'";
 }

@@ -203,10 +203,10 @@ std::vector<Subcommand> subcommands() {
       {"logs", "JOB[.TASKS]", "Print a job's output", {{"follow,f", nullptr, "go on until the job ends"}}, run_logs},
       {"why", "JOB[.TASKS]", "Say why a job waits, or how it ended", {json_option}, run_why},
   };
-  std::ranges::move(host_commands(), std::back_inserter(commands));
-  std::ranges::move(grid_commands(), std::back_inserter(commands));
-  std::ranges::move(campaign_commands(), std::back_inserter(commands));
-  std::ranges::move(watching_commands(), std::back_inserter(commands));
+  commands.append_range(host_commands());
+  commands.append_range(grid_commands());
+  commands.append_range(campaign_commands());
+  commands.append_range(watching_commands());
   return commands;
 }
 

@@ -30,7 +30,7 @@ void refuse_fixed_options(const OptionReader& options) {
   for (const Setting& setting : options.settings()) {
     const SubmitOption& option = *setting.option;
     const bool can_change = (!option.alters.empty() && !option.name.starts_with("-hold_jid")) ||
-                            std::ranges::count(allowed, option.name) > 0;
+                            std::ranges::contains(allowed, option.name);
     if (!can_change && !option.help.empty())
       throw OptionError(OptionError::Kind::usage, setting.place,
                         formatted("{} cannot be changed by a retry", option.name));

@@ -1,6 +1,6 @@
 // An order plugin: the widest job goes first, which helps a cluster that is mostly for large parallel work.
 //
-//   c++ -std=c++20 -O2 -shared -fPIC -I/usr/local/include widest_first.cpp -o widest-first.so
+//   c++ -std=c++23 -O2 -shared -fPIC -I/usr/local/include widest_first.cpp -o widest-first.so
 //   install -m 644 widest-first.so "$NIGHTJAR_DIR/plugins/"
 //
 // Then, in the policy file:  queues: {all.q: {order: widest-first}}

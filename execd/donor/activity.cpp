@@ -34,7 +34,7 @@ class Activity {
   void look_for_devices() {
     const auto paths = files_in("/dev/input", "event*");
     std::erase_if(devices_, [&](const auto& each) {
-      return std::ranges::count(paths, each.first) == 0 ||
+      return !std::ranges::contains(paths, each.first) ||
              (ioctl(each.second.get(), EVIOCGVERSION, &version_) < 0 && errno == ENODEV);
     });
     std::string trouble;

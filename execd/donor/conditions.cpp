@@ -66,8 +66,7 @@ class Logins {
     int people = 0;
     int screens = 0;
     int locked = 0;
-    std::string objection =
-        !now.empty() && listing.find("Id=") == std::string::npos ? "its logins cannot be seen: loginctl fails" : "";
+    std::string objection = !now.empty() && !listing.contains("Id=") ? "its logins cannot be seen: loginctl fails" : "";
     std::map<std::string_view, std::string_view> session;
     std::set<std::string> ids;
     for (const auto line : split(listing, '\n')) {

@@ -25,7 +25,7 @@ SandboxTools try_sandbox(const std::string& folder) {
                   if (geteuid() == 0) become(tools.account);
                 }};
   trial.arguments.insert(trial.arguments.end(), {"--ro-bind", folder, inside::work});
-  std::ranges::move(sealing(), std::back_inserter(trial.arguments));
+  trial.arguments.append_range(sealing());
   trial.arguments.insert(trial.arguments.end(), {"/bin/sh", "-c", "echo ready"});
   try {
     const std::string said(trim(output_of(trial)));

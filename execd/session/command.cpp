@@ -21,7 +21,7 @@ bool is_about_this_host(std::string_view name) {
   constexpr auto names = std::to_array<std::string_view>(
       {"CUDA_VISIBLE_DEVICES", "HOSTNAME", "JOB_SCRIPT", "NIGHTJAR_DIR", "NIGHTJAR_SHEPHERD", "PE_HOSTFILE", "PWD",
        "ARC", "SGE_ARCH", "SGE_BINARY_PATH", "SGE_BINDING", "SGE_JOB_SPOOL_DIR", "SGE_ROOT", "TMP", "TMPDIR"});
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::contains(names, name);
 }
 
 [[noreturn]] void fail(const std::string& what) {

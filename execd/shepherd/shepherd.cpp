@@ -300,7 +300,7 @@ void Shepherd::stop(Task& task, const StopOrder& order) {
 void Shepherd::steer(Task& task, const shepherd::Steer& order) {
   if (order.has_stop() || (order.frozen() && (task.status || task.outcome || task.stop))) chunk_->cut_short();
   const auto& meant = order.stop().only_tasks();
-  if (order.has_stop() && (meant.empty() || std::ranges::count(meant, task.launch.id().task()) > 0))
+  if (order.has_stop() && (meant.empty() || std::ranges::contains(meant, task.launch.id().task())))
     return stop(task, order.stop());
   if (task.status || task.outcome || task.stop) return;
   task.launch.set_runtime_limit_us(order.runtime_limit_us());

@@ -228,7 +228,7 @@ void TaskStarter::note_offsets(Usage& usage) const {
 }
 
 bool TaskStarter::sandbox_failed() const {
-  return sandbox_status_.reading && read_all(sandbox_status_.reading.get()).find("exit-code") == std::string::npos;
+  return sandbox_status_.reading && !read_all(sandbox_status_.reading.get()).contains("exit-code");
 }
 
 shepherd::Launch launch_of_hook(shepherd::Launch launch, std::string hook) {

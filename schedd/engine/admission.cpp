@@ -147,7 +147,7 @@ JobProgress initial_progress(const JobRecord& record) {
   *progress.mutable_waiting() = ArrayShape(spec).all().to_pairs();
   if (spec.hold()) *progress.mutable_held() = progress.waiting();
   progress.set_awaits_failure(!spec.after_fail().empty() ||
-                              std::ranges::count(record.dependencies(), Dependency::AFTER_FAIL, &Dependency::kind) > 0);
+                              std::ranges::contains(record.dependencies(), Dependency::AFTER_FAIL, &Dependency::kind));
   return progress;
 }
 

@@ -70,8 +70,7 @@ void note_run_time(Job& job, Duration run_time) {
 Fate judge(State& state, Job& job, const LiveAttempt& attempt, Outcome& outcome, TaskPast& past) {
   constexpr std::uint32_t most_host_faults = 3;  // Beyond that, the input is the likelier cause.
   if (is_stopped_as(attempt, DELETED)) return Fate::finish;
-  if (outcome.ending() == EXITED &&
-      std::ranges::count(attempt.application().host_faults(), outcome.exit_status()) > 0 &&
+  if (outcome.ending() == EXITED && std::ranges::contains(attempt.application().host_faults(), outcome.exit_status()) &&
       past.host_faults() < most_host_faults) {
     outcome.mutable_cause()->append(", by which its application blames the host");
     past.set_host_faults(past.host_faults() + 1);

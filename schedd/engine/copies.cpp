@@ -107,7 +107,7 @@ void copy_if_it_helps(State& state, const Straggler& straggler, const std::vecto
   for (const Host* host : fastest_first) {
     if (state.now + usual_time_on(job, *host) * 11 / 10 + least_gain >= straggler.expected_end) return;
     const Access access = host->profile.access[original.queue];
-    if (access == Access::none || std::ranges::count(rivals, state.id_of(*host), &Attempt::host) > 0) continue;
+    if (access == Access::none || std::ranges::contains(rivals, state.id_of(*host), &Attempt::host)) continue;
     if (const auto slots = Claims(state).slots_for(want_to_start(state, job, original.queue, access), *host))
       return start_copy(state, original, {host, slots});
   }

@@ -206,7 +206,7 @@ void Engine::note_fetched(UserId owner, const std::vector<AttemptKey>& attempts,
 }
 
 void Engine::drop_results(const std::vector<AttemptKey>& attempts) {
-  std::ranges::copy(attempts, std::back_inserter(state_.effects.changes.dropped_results));
+  state_.effects.changes.dropped_results.append_range(attempts);
 }
 
 void Engine::prune(const std::vector<JobId>& jobs) {

@@ -85,7 +85,7 @@ void note_staged_run(State& state, Job& job, const LiveAttempt& attempt, const O
   if (!attempt.staged() || !is_success(outcome)) return;
   Host& host = state.host(state.host_of(attempt.shares(0)));
   for_each_shared_file(state, job, host, [&](const Bundle& bundle) {
-    if (std::ranges::count(host.held_files, bundle.hash()) == 0) host.held_files.push_back(bundle.hash());
+    if (!std::ranges::contains(host.held_files, bundle.hash())) host.held_files.push_back(bundle.hash());
     if (host.held_files.size() > remembered_files) host.held_files.pop_front();
   });
   if (!job.shape.is_array()) return;
@@ -100,7 +100,7 @@ void note_staged_run(State& state, Job& job, const LiveAttempt& attempt, const O
 Bytes bytes_missing_on(const State& state, const Job& job, const Host& host) {
   Bytes missing = 0;
   for_each_shared_file(state, job, host, [&](const Bundle& bundle) {
-    if (std::ranges::count(host.held_files, bundle.hash()) == 0)
+    if (!std::ranges::contains(host.held_files, bundle.hash()))
       missing += static_cast<Bytes>(std::min<std::uint64_t>(bundle.bytes(), 1ULL << 50U));
   });
   return missing;

@@ -24,7 +24,7 @@ bool take_once(Job& job, Event event) {
 std::uint8_t mail_events_of(const JobSpec& spec) {
   unsigned events = 0;
   for (std::size_t index = 0; index < mail_letters.size(); ++index) {
-    if (spec.mail_events().find(mail_letters[index]) != std::string::npos) events |= 1U << index;
+    if (spec.mail_events().contains(mail_letters[index])) events |= 1U << index;
   }
   return static_cast<std::uint8_t>(events);
 }

@@ -13,7 +13,7 @@ namespace nightjar {
 namespace {
 
 bool has(const google::protobuf::RepeatedPtrField<std::string>& list, const std::string& item) {
-  return std::ranges::find(list, item) != list.end();
+  return std::ranges::contains(list, item);
 }
 
 void store(State& state, const Host& host) {

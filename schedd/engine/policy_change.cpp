@@ -82,8 +82,7 @@ Prospect prospect_of(const State& state, const RequestClass& jobs, const Policy&
       return prospect;
     } catch (const InputError& error) {
       // Only the choice of a queue is given up: to drop a host or a resource could change a result.
-      const bool names_host =
-          std::ranges::any_of(needs.queues(), [](auto& choice) { return choice.find('@') != std::string::npos; });
+      const bool names_host = std::ranges::any_of(needs.queues(), [](auto& choice) { return choice.contains('@'); });
       if (needs.queues().empty() || names_host) {
         const auto is_gone = [&](const std::string& choice) {
           return std::ranges::none_of(policy.queues,

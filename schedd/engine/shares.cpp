@@ -9,7 +9,7 @@ namespace nightjar {
 namespace {
 
 bool has_stage(const LiveAttempt& live, HostShare::Stage stage) {
-  return std::ranges::find(live.shares(), stage, &HostShare::stage) != live.shares().end();
+  return std::ranges::contains(live.shares(), stage, &HostShare::stage);
 }
 
 void note_guest_outcome(LiveAttempt& live, int index, Outcome outcome) {
@@ -17,7 +17,7 @@ void note_guest_outcome(LiveAttempt& live, int index, Outcome outcome) {
   const Ending ending = outcome.ending();
   const bool is_as_ordered = live.has_stop() && ending != LOST && ending != SHUT_DOWN && ending != OVER_MEMORY;
   if (is_as_ordered || live.has_guest_failure()) return;
-  if (const std::string& host = live.shares(index).host(); outcome.cause().find(host) == std::string::npos)
+  if (const std::string& host = live.shares(index).host(); !outcome.cause().contains(host))
     append(*outcome.mutable_cause(), " (on {})", host);
   *live.mutable_guest_failure() = std::move(outcome);
 }

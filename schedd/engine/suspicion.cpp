@@ -36,8 +36,8 @@ bool is_suitable(const State& state, const Job& job, const Host& host) {
 bool has_other_host(const State& state, const Job& job, const std::vector<HostId>& besides) {
   return std::ranges::any_of(state.hosts, [&](const Host& host) {
     return host.is_usable() && host.membership.drained().empty() &&
-           std::ranges::find(besides, state.id_of(host)) == besides.end() &&
-           !standing_on(job, state.id_of(host)).excluded && is_suitable(state, job, host);
+           !std::ranges::contains(besides, state.id_of(host)) && !standing_on(job, state.id_of(host)).excluded &&
+           is_suitable(state, job, host);
   });
 }
 
@@ -176,7 +176,7 @@ std::optional<Position> next_task_for(const State& state, const Job& job, const 
   if (const auto voted = job.experience->voted.find(state.id_of(host)); voted != job.experience->voted.end())
     barred = barred | voted->second;
   for (const auto& [position, doubt] : job.experience->doubts) {
-    if (std::ranges::find(doubt.failed_on, state.id_of(host)) != doubt.failed_on.end() &&
+    if (std::ranges::contains(doubt.failed_on, state.id_of(host)) &&
         (job.running > 0 || state.now < doubt.since + patience) && has_other_host(state, job, doubt.failed_on)) {
       barred = barred | TaskSet(position, position);
     }

@@ -17,7 +17,7 @@ void check_design(const Submission& submission) {
   Environment environment;
   environment.ParseFromString(submission.environment.content);
   for (const std::string& entry : environment.named()) {
-    if (const std::string name = entry.substr(0, entry.find('=')); std::ranges::count(points.names(), name) > 0)
+    if (const std::string name = entry.substr(0, entry.find('=')); std::ranges::contains(points.names(), name))
       throw InputError(formatted("{} is a variable of the sweep, so -v cannot set it", name), "-v");
   }
   // A chunk's values travel in one message.

@@ -101,7 +101,7 @@ bool outranks(const State& state, const Want& want, const Attempt& victim) {
   if (victim.job->request_class->expedited || want.access != Access::own) return false;
   const auto& preempts = state.policy->queues[want.queue].preempts;
   const auto& access = state.host(victim.host).profile.access;
-  return want.expedited || std::ranges::find(preempts, victim.queue) != preempts.end() ||
+  return want.expedited || std::ranges::contains(preempts, victim.queue) ||
          (access[victim.queue] != Access::own && access[want.queue] == Access::own);
 }
 

@@ -200,7 +200,7 @@ def test_the_example_plugin_builds_against_the_installed_header(own):
     subprocess.run(
         [
             "c++",
-            "-std=c++20",
+            "-std=c++23",
             "-shared",
             "-fPIC",
             f"-I{own.programs.parent}/include",

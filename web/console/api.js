@@ -59,7 +59,7 @@ export async function follow(signal, onChange, onPulse) {
           if (data || event === ":") onChange(data ? JSON.parse(data) : null);
         }
       }
-    } catch (error) {
+    } catch {
       if (signal.aborted) return;
     }
     onPulse(false);
