@@ -2,6 +2,7 @@
 
 // What passes between the engine and the store: the changes of one commit, and the state that they add up to.
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -90,8 +91,8 @@ struct Changes {
 // All that the engine needs in order to carry on. History is not part of it.
 struct Snapshot {
   struct Job {
-    std::string record;  // A serialised JobRecord.
-    JobProgress progress;
+    std::string record;    // A serialised JobRecord.
+    std::string progress;  // And JobProgress.
   };
 
   JobId last_job{};
@@ -111,7 +112,7 @@ struct Snapshot {
   std::vector<WindowState> windows;
   std::vector<UsageRecord> usage;
   std::vector<QueueSwitches> switches;
-  std::vector<Receipt> receipts;  // Oldest first.
+  std::deque<Receipt> receipts;  // Oldest first.
 };
 
 }  // namespace nightjar

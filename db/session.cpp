@@ -1,6 +1,6 @@
 #include "db/session.hpp"
 
-#include <boost/algorithm/hex.hpp>
+#include <ranges>
 
 #include "core/ids.hpp"
 #include "core/outcome.hpp"
@@ -43,9 +43,12 @@ pqxx::result Session::run(const std::string& sql, const std::vector<std::string>
 pqxx::result Session::run_once(const std::string& sql) { return pqxx::nontransaction(connection_).exec(sql); }
 
 std::string bytes_of(const pqxx::field& field) {
-  constexpr std::size_t prefix = 2;  // "\x"
-  std::string bytes((field.size() - prefix) / 2, '\0');
-  boost::algorithm::unhex(field.c_str() + prefix, field.c_str() + field.size(), bytes.data());
+  // After "\x" come digits that need no checking, which makes this several times as quick as Boost's unhex.
+  const auto value = [](char digit) { return (digit & 15) + 9 * (digit >> 6); };
+  const char* const digits = field.c_str() + 2;
+  std::string bytes((field.size() - 2) / 2, '\0');
+  for (auto [at, byte] : std::views::enumerate(bytes))
+    byte = static_cast<char>(16 * value(digits[2 * at]) + value(digits[2 * at + 1]));
   return bytes;
 }
 

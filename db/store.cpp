@@ -1,6 +1,8 @@
 #include "db/store.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "core/text.hpp"
 #include "db/commit_statement.hpp"
@@ -21,16 +23,28 @@ std::vector<Message> records_of(Session& session, const std::string& table) {
   return records;
 }
 
+// With their scripts, environments and designs.
 void load_jobs(Session& session, Snapshot& snapshot) {
+  std::set<std::string, std::less<>> hashes;
   // In pages, since libpq holds a whole result in memory, at twice its size.
   for (std::string after = "0";;) {
     const auto rows = session.run(
-        "SELECT l.job, j.record, l.record FROM live_jobs l JOIN jobs j ON j.id = l.job"
-        " WHERE l.job > $1 ORDER BY l.job LIMIT 10000",
+        "SELECT l.job, j.record, l.record, j.script_hash, j.environment_hash, j.design_hash"
+        " FROM live_jobs l JOIN jobs j ON j.id = l.job WHERE l.job > $1 ORDER BY l.job LIMIT 10000",
         {after});
-    if (rows.empty()) return;
-    for (const auto& row : rows) snapshot.jobs.push_back({bytes_of(row[1]), message_of<JobProgress>(row[2])});
+    if (rows.empty()) break;
+    for (const auto& row : rows) {
+      snapshot.jobs.push_back({bytes_of(row[1]), bytes_of(row[2])});
+      for (const int column : {3, 4, 5}) {
+        if (const std::string_view hash = row[column].c_str(); !hashes.contains(hash)) hashes.emplace(hash);
+      }
+    }
     after = rows.back()[0].c_str();
+  }
+  for (const auto& page : hashes | std::views::chunk(100)) {
+    for (const auto& row : session.run(
+             "SELECT hash, content FROM blobs WHERE hash = ANY (string_to_array($1, ' ')::bytea[])", {join(page, " ")}))
+      snapshot.blobs.push_back({bytes_of(row[0]), bytes_of(row[1])});
   }
 }
 
@@ -69,11 +83,6 @@ Snapshot Store::load() {
   Snapshot snapshot;
   snapshot.last_job = JobId{session.run_once("SELECT coalesce(max(id), 0) FROM jobs")[0][0].as<std::uint64_t>()};
   load_jobs(session, snapshot);
-  for (const auto& row : session.run_once("SELECT hash, content FROM blobs WHERE hash IN (SELECT "
-                                          "unnest(ARRAY[j.script_hash, j.environment_hash, j.design_hash])"
-                                          " FROM live_jobs l JOIN jobs j ON j.id = l.job)")) {
-    snapshot.blobs.push_back({bytes_of(row[0]), bytes_of(row[1])});
-  }
   for (const auto& row : session.run_once("SELECT job, task, record FROM live_tasks")) {
     snapshot.pasts[{JobId{row[0].as<std::uint64_t>()}, row[1].as<TaskNumber>()}] = message_of<TaskPast>(row[2]);
   }
@@ -95,10 +104,11 @@ Snapshot Store::load() {
   for (const auto& row : session.run_once("SELECT * FROM policy_versions ORDER BY version DESC LIMIT 1")) {
     snapshot.policy = policy_version_of(row);
   }
-  for (const auto& row : session.run_once("SELECT uid, key, at_us, reply FROM receipts ORDER BY at_us")) {
+  for (const auto& row : session.run_once("SELECT uid, key, at_us, reply FROM receipts")) {
     snapshot.receipts.push_back(
         {UserId{row[0].as<std::uint32_t>()}, bytes_of(row[1]), time_of(row[2].as<std::int64_t>()), bytes_of(row[3])});
   }
+  std::ranges::stable_sort(snapshot.receipts, {}, &Receipt::at);
   return snapshot;
 }
 

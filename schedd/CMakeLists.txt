@@ -11,3 +11,8 @@ nightjar_program(nightjar-schedd SOURCES ${daemon}
   USES nightjar_engine nightjar_db nightjar_tls nightjar_plugins nightjar_bundles nightjar_web)
 # Unused parts of libarchive name libraries that libpq loads anyway, which the linker would otherwise refuse.
 target_link_options(nightjar-schedd PRIVATE -Wl,--copy-dt-needed-entries)
+if(NIGHTJAR_STATIC)
+  # glibc's allocator stops for 10 ms at a time to sort a million jobs' pieces, and keeps what a restart frees.
+  find_library(jemalloc libjemalloc_pic.a REQUIRED)
+  target_link_libraries(nightjar-schedd PRIVATE ${jemalloc})
+endif()

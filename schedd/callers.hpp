@@ -19,7 +19,7 @@ class Callers {
   void identify_by_token(Caller& caller, const wire::Request& request, const State& state);
 
   UserId owner_;
-  AccountCache accounts_;
+  AccountCache accounts_{AccountCache::Groups::unwanted};
 };
 
 }  // namespace nightjar

@@ -7,6 +7,9 @@
 #include "wire/settings.hpp"
 #include "wire/unix_socket.hpp"
 
+// jemalloc's settings: give freed memory back within a second, even when nothing else happens.
+extern "C" const char* const malloc_conf = "narenas:1,background_thread:true,dirty_decay_ms:1000";
+
 int main(int argc, char** argv) {
   using namespace nightjar;
   return daemon_main(argc, argv, "schedd", [](const ClusterFolder& folder) {

@@ -18,20 +18,25 @@ std::optional<Account> look_up(int (*find)(Key, passwd*, char*, std::size_t, pas
   passwd entry{};
   passwd* found = nullptr;
   if (find(key, &entry, buffer.data(), buffer.size(), &found) != 0 || found == nullptr) return std::nullopt;
-  Account account{entry.pw_uid, entry.pw_gid, {}, entry.pw_name, entry.pw_dir, entry.pw_shell};
+  return Account{entry.pw_uid, entry.pw_gid, {}, entry.pw_name, entry.pw_dir, entry.pw_shell};
+}
+
+Account with_groups(Account account) {
   int count = 64;
   do {
     account.groups.resize(static_cast<std::size_t>(count));
-  } while (getgrouplist(entry.pw_name, entry.pw_gid, account.groups.data(), &count) < 0);
+  } while (getgrouplist(account.name.c_str(), account.gid, account.groups.data(), &count) < 0);
   account.groups.resize(static_cast<std::size_t>(count));
   return account;
 }
 
 }  // namespace
 
-std::optional<Account> find_account(uid_t uid) { return look_up(getpwuid_r, uid); }
+std::optional<Account> find_account(uid_t uid) { return look_up(getpwuid_r, uid).transform(with_groups); }
 
-std::optional<Account> find_account(const std::string& name) { return look_up(getpwnam_r, name.c_str()); }
+std::optional<Account> find_account(const std::string& name) {
+  return look_up(getpwnam_r, name.c_str()).transform(with_groups);
+}
 
 bool is_ordinary_user(uid_t uid) {
   static const uid_t least = [] {
@@ -54,7 +59,7 @@ void become(const Account& account) {
 void AccountCache::forget_if_stale() {
   const Duration now = since_boot();
   if (now < fresh_until_) return;
-  fresh_until_ = now + std::chrono::seconds(1);
+  fresh_until_ = now + std::chrono::seconds(groups_ == Groups::wanted ? 1 : 10);
   accounts_.clear();
   group_names_.clear();
 }
@@ -62,7 +67,7 @@ void AccountCache::forget_if_stale() {
 const std::optional<Account>& AccountCache::account(uid_t uid) {
   forget_if_stale();
   std::optional<Account>& account = accounts_[uid];
-  if (!account) account = find_account(uid);
+  if (!account) account = groups_ == Groups::wanted ? find_account(uid) : look_up(getpwuid_r, uid);
   return account;
 }
 

@@ -34,16 +34,20 @@ struct Account {
 // For good. Throws std::system_error.
 void become(const Account& account);
 
-// A look-up may cross the network, and is wanted for every job. Answers are kept for a second, so that a change to an
-// account still shows at once to a person.
+// A look-up may cross the network, and is wanted for every job.
 class AccountCache {
  public:
+  // With their groups, answers are kept for a second, so that a change shows at once to a person. Without, for ten.
+  enum class Groups : std::uint8_t { wanted, unwanted };
+  explicit AccountCache(Groups groups = Groups::wanted) : groups_(groups) {}
+
   [[nodiscard]] const std::optional<Account>& account(uid_t uid);
   [[nodiscard]] const std::string& group_name(gid_t gid);
 
  private:
   void forget_if_stale();
 
+  Groups groups_;
   Duration fresh_until_{};
   std::map<uid_t, std::optional<Account>> accounts_;
   std::map<gid_t, std::string> group_names_;

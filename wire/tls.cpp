@@ -15,18 +15,21 @@ using TlsSocket = asio::ssl::stream<asio::basic_stream_socket<Tcp, Executor>>;
 
 struct Tls::Context {
   asio::ssl::context ssl{asio::ssl::context::tlsv13};
+  std::shared_ptr<X509> authority;
 };
 
 class Tls::Greeting : public std::enable_shared_from_this<Greeting> {
  public:
   Greeting(const Tls& tls, const std::shared_ptr<Done>& done)
-      : socket_(tls.loop_->context().io, tls.context_->ssl),
+      : context_(tls.context_),
+        socket_(tls.loop_->context().io, tls.context_->ssl),
         resolver_(socket_.get_executor()),
         deadline_(socket_.get_executor()),
         done_(done) {}
 
   void dial(const Address& address, Duration limit) {
     set_deadline(limit);
+    if (!context_->authority) SSL_set_tlsext_host_name(socket_.native_handle(), "authority");
     AsioError is_name;
     // Resolving takes a thread, where one slow name would hold up the other addresses.
     if (const auto number = asio::ip::make_address(address.host, is_name); !is_name)
@@ -82,9 +85,9 @@ class Tls::Greeting : public std::enable_shared_from_this<Greeting> {
       std::ignore = socket_.lowest_layer().close(error);
     } else {
       X509* const shown = SSL_get0_peer_certificate(socket_.native_handle());
-      if (SSL_is_server(socket_.native_handle()) == 0) {
+      if (!context_->authority) {
         result.chain = peers_chain();
-      } else if (shown != nullptr) {
+      } else if (SSL_is_server(socket_.native_handle()) != 0 && shown != nullptr) {
         result.host = read_certificate(shown);
       }
       result.link = std::make_unique<AsioLink<TlsSocket>>(std::move(socket_));
@@ -92,6 +95,7 @@ class Tls::Greeting : public std::enable_shared_from_this<Greeting> {
     if (done) (*done)(std::move(result));
   }
 
+  std::shared_ptr<Context> context_;
   TlsSocket socket_;
   asio::ip::basic_resolver<Tcp, Executor> resolver_;
   SteadyTimer deadline_;
@@ -105,15 +109,19 @@ Tls::Tls(EventLoop& loop, const std::string& authority, const std::string& certi
   SSL_CTX_set_num_tickets(ssl.native_handle(), 0);
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(ssl.native_handle()), X509_V_FLAG_NO_CHECK_TIME);
   if (!authority.empty()) {
-    ssl.add_certificate_authority(asio::buffer(authority));
+    context_->authority = from_pem(authority, PEM_read_bio_X509, X509_free);
+    X509_STORE_add_cert(SSL_CTX_get_cert_store(ssl.native_handle()), context_->authority.get());
     ssl.set_verify_mode(asio::ssl::verify_peer);
   }
   if (certificate.empty()) return;
-  // The authority goes with the scheduler's, for a host that is joining and knows only its hash.
-  // Certificates are slow to read, so hosts spare the scheduler that one.
+  // Certificates are slow to read, so the authority's goes only to a host that names it: one that is joining.
+  const auto add_authority = [](SSL* connection, void* own) {
+    const bool is_asked = SSL_get_servername(connection, TLSEXT_NAMETYPE_host_name) != nullptr;
+    return is_asked ? static_cast<int>(SSL_add1_chain_cert(connection, static_cast<X509*>(own))) : 1;
+  };
+  SSL_CTX_set_cert_cb(ssl.native_handle(), add_authority, context_->authority.get());
   SSL_CTX_set_mode(ssl.native_handle(), SSL_MODE_NO_AUTO_CHAIN | SSL_MODE_RELEASE_BUFFERS);
-  const bool is_scheduler = read_certificate(certificate).kind == Certified::Kind::scheduler;
-  ssl.use_certificate_chain(asio::buffer(is_scheduler ? certificate + authority : certificate));
+  ssl.use_certificate(asio::buffer(certificate), asio::ssl::context::pem);
   ssl.use_private_key(asio::buffer(key), asio::ssl::context::pem);
 }
 

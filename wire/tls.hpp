@@ -16,7 +16,7 @@ namespace nightjar {
 
 struct Handshake {
   std::unique_ptr<Link> link;      // Null if it failed.
-  std::vector<std::string> chain;  // For one who dials: as the scheduler sent it.
+  std::vector<std::string> chain;  // For one who dials with no authority: as the scheduler sent it.
   std::optional<Certified> host;   // For the scheduler, if the host has shown a certificate.
   std::string trouble;
 };

@@ -48,9 +48,10 @@ void act_as_owner(const ClusterFolder& folder) {
 
 std::optional<Account> system_account(const char* name) {
   if (geteuid() != 0) return std::nullopt;
-  // It fails while another command changes the accounts, perhaps to make this very one.
-  constexpr int most_tries = 3;
-  for (int tries = 0; tries < most_tries && !find_account(name); ++tries) {
+  if (!find_account(name)) {
+    // useradd looks before it locks, so two at once would both make the account, under different numbers.
+    const Fd turn = open_file("/run/nightjar-accounts.lock", O_WRONLY | O_CREAT);
+    checked(lockf(turn.get(), F_LOCK, 0), "lock");
     std::ignore = run_to_end({.program = "/usr/sbin/useradd",
                               .arguments = {"--system", "--user-group", "--no-create-home", "--home-dir=/nonexistent",
                                             "--shell=/usr/sbin/nologin", "--comment=Nightjar", name}});

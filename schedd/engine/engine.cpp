@@ -50,12 +50,17 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   }
   state_.pasts = std::move(snapshot.pasts);
   JobRecord record;
+  JobProgress progress;
   std::vector<std::pair<Job*, Dependencies>> dependent;
+  std::map<JobId, JobProgress> with_exclusions;
   for (Snapshot::Job& job : snapshot.jobs) {
-    if (!record.ParseFromString(job.record)) throw std::runtime_error("a job's record in the database is damaged");
-    Job& entered = enter_job(state_, record, std::move(job.record), job.progress);
+    if (!record.ParseFromString(job.record) || !progress.ParseFromString(job.progress))
+      throw std::runtime_error("a job's record in the database is damaged");
+    Job& entered = enter_job(state_, record, std::move(job.record), progress);
     if (!record.dependencies().empty()) dependent.emplace_back(&entered, record.dependencies());
+    if (!progress.excluded_hosts().empty()) with_exclusions[entered.id] = progress;
   }
+  snapshot.jobs = std::vector<Snapshot::Job>();
   for (const auto& [key, past] : state_.pasts) {
     if (!past.error().empty()) ++state_.jobs.at(key.job).in_error;
   }
@@ -64,14 +69,14 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   for (LiveAttempt& attempt : snapshot.live_attempts) enter_attempt(state_, std::move(attempt));
   state_.now = now;
   for (const auto& [job, dependencies] : dependent) link_dependencies(state_, *job, dependencies);
-  auto stored = snapshot.jobs.begin();
+  progress.Clear();
   for (auto& [id, job] : state_.jobs) {
-    recall_experience(state_, job, (stored++)->progress);
+    recall_experience(state_, job, with_exclusions.contains(id) ? with_exclusions[id] : progress);
     recall_votes(state_, job);
     count_waiting_tasks(job);
     update_readiness(state_, job);
   }
-  for (Receipt& receipt : snapshot.receipts) state_.receipts.keep(std::move(receipt));
+  state_.receipts = Receipts(std::move(snapshot.receipts));
   state_.next_abandonment = now;
 }
 

@@ -2,15 +2,17 @@
 
 namespace nightjar {
 
-const std::string* Receipts::find(UserId user, std::string_view key) const {
-  const auto found = by_key_.find({user, key});
-  return found == by_key_.end() ? nullptr : &found->second->reply;
+Receipts::Receipts(std::deque<Receipt> oldest_first) : oldest_first_(std::move(oldest_first)) {
+  by_key_.reserve(oldest_first_.size());
+  for (const Receipt& receipt : oldest_first_) by_key_.insert(&receipt);
 }
 
-void Receipts::keep(Receipt receipt) {
-  const Receipt& kept = oldest_first_.emplace_back(std::move(receipt));
-  by_key_.emplace(std::pair<UserId, std::string_view>(kept.user, kept.key), &kept);
+const std::string* Receipts::find(UserId user, std::string_view key) const {
+  const auto found = by_key_.find(Key(user, key));
+  return found == by_key_.end() ? nullptr : &(*found)->reply;
 }
+
+void Receipts::keep(Receipt receipt) { by_key_.insert(&oldest_first_.emplace_back(std::move(receipt))); }
 
 Time Receipts::next_expiry() const {
   // The extra minute lets them go in batches.
@@ -20,7 +22,7 @@ Time Receipts::next_expiry() const {
 void Receipts::expire(Time now, Changes& changes) {
   if (now < next_expiry()) return;
   while (!oldest_first_.empty() && oldest_first_.front().at < now - lifetime) {
-    by_key_.erase({oldest_first_.front().user, oldest_first_.front().key});
+    by_key_.erase(&oldest_first_.front());
     oldest_first_.pop_front();
   }
   changes.drop_receipts_before = now - lifetime;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <deque>
-#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,14 +16,26 @@ class Receipts {
   // Several times as long as any client goes on retrying.
   static constexpr Duration lifetime = std::chrono::minutes(10);
 
+  Receipts() = default;
+  explicit Receipts(std::deque<Receipt> oldest_first);
+
   [[nodiscard]] const std::string* find(UserId user, std::string_view key) const;
   void keep(Receipt receipt);
   [[nodiscard]] Time next_expiry() const;
   void expire(Time now, Changes& changes);
 
  private:
+  using Key = std::pair<UserId, std::string_view>;
+  struct ByKey {
+    using is_transparent = void;
+    static Key key_of(const Key& key) { return key; }
+    static Key key_of(const Receipt* receipt) { return {receipt->user, receipt->key}; }
+    static std::size_t operator()(const auto& item) { return boost::hash_value(key_of(item)); }
+    static bool operator()(const auto& one, const auto& other) { return key_of(one) == key_of(other); }
+  };
+
   std::deque<Receipt> oldest_first_;
-  std::map<std::pair<UserId, std::string_view>, const Receipt*> by_key_;
+  boost::unordered_flat_set<const Receipt*, ByKey, ByKey> by_key_;
 };
 
 }  // namespace nightjar

@@ -142,7 +142,8 @@ void Rig::restart() {
   for (const auto& [id, job] : stored.jobs) {
     snapshot.last_job = JobId{job.id()};
     const auto progress = stored.progress.find(snapshot.last_job);
-    if (progress != stored.progress.end()) snapshot.jobs.push_back({job.SerializeAsString(), *progress->second});
+    if (progress != stored.progress.end())
+      snapshot.jobs.push_back({job.SerializeAsString(), progress->second->SerializeAsString()});
   }
   if (!snapshot.jobs.empty()) snapshot.blobs = {{"s", "true"}, {"e", ""}};
   for (const auto& [key, past] : stored.pasts) snapshot.pasts[key] = *past;
@@ -152,7 +153,7 @@ void Rig::restart() {
   for (const auto& [name, invitation] : stored.invitations) snapshot.invitations.push_back(*invitation);
   for (const auto& [name, outage] : stored.maintenance) snapshot.maintenance.push_back(*outage);
   for (const auto& [label, application] : stored.applications) snapshot.applications.push_back(*application);
-  snapshot.receipts = stored.receipts;
+  snapshot.receipts.assign_range(stored.receipts);
   for (const auto& [name, window] : stored.windows) snapshot.windows.push_back(window);
   snapshot.usage = stored.usage;
   if (!stored.policies.empty()) snapshot.policy = stored.policies.back();

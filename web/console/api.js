@@ -51,7 +51,7 @@ export async function follow(signal, onChange, onPulse) {
     try {
       const reader = (await send("events", { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
       onPulse(true);
-      for (let rest = "", piece; !(piece = await reader.read()).done; ) {
+      for (let rest = "", piece; !(piece = await reader.read()).done;) {
         const events = (rest + piece.value).split("\n\n");
         rest = events.pop();
         for (const event of events) {

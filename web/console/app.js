@@ -38,7 +38,7 @@ class Page {
     const run = async () => {
       isDue = true;
       if (isBusy) return;
-      for (isBusy = true; isDue && !this.signal.aborted; ) {
+      for (isBusy = true; isDue && !this.signal.aborted;) {
         isDue = false;
         const rest = Promise.race([
           pause(gap),
