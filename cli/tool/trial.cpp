@@ -124,7 +124,7 @@ Outcome Trial::run_to_its_end(const shepherd::Launch& launch, const std::string&
   TaskStarter starter("trial");
   Fd no_cgroup;
   const Time started = wall_clock();
-  const pid_t leader = starter.start(launch, workspace, no_cgroup);
+  const pid_t leader = starter.start(launch, workspace, no_cgroup, false);
   int status = 0;
   const bool was_interrupted = waitpid(leader, &status, 0) < 0;
   if (was_interrupted) kill(-leader, SIGKILL);

@@ -189,7 +189,7 @@ void Shepherd::start(Task& task) {
 void Shepherd::visit(const Task& task, const std::string& session) {
   if (task.stage != Task::Stage::script || task.status || task.stop || task.frozen_since) return;
   try {
-    visit_starter_.start(launch_of_visit(task.launch, session), workspace_, enclosure_.cgroup());
+    visit_starter_.start(launch_of_visit(task.launch, session), workspace_, enclosure_.cgroup(), false);
   } catch (const std::system_error& error) {
     dprintf(STDERR_FILENO, "nightjar-shepherd: %s\n", error.what());  // qrsh will ask again.
   }

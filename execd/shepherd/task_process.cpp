@@ -1,8 +1,6 @@
 #include "execd/shepherd/task_process.hpp"
 
 #include <fcntl.h>
-#include <grp.h>
-#include <linux/sched.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -22,53 +20,45 @@
 #include "execd/launch_plan.hpp"
 #include "execd/remains.hpp"
 #include "execd/sandbox.hpp"
+#include "execd/shepherd/bare_child.hpp"
 #include "wire/session_channel.hpp"
 
 namespace nightjar {
 
 struct TaskStarter::Mailbox {
-  bool failed;
+  int error;
   Ending ending;
+  std::array<char, 300> what;
+  const std::string* subject;
   std::array<off_t, 2> offsets;
-  std::array<char, 2000> cause;
 };
 
 namespace {
 
 constexpr int exit_not_found = 127;
 constexpr int exit_not_executable = 126;
+constexpr int status_pipe = STDERR_FILENO + 1;
 
-void drop_privileges(const shepherd::Launch& launch) {
-  umask(launch.umask());
-  if (geteuid() != 0) return;
-  checked(setgroups(static_cast<std::size_t>(launch.groups_size()), launch.groups().data()), "cannot set groups");
-  checked(setgid(launch.gid()), "cannot set the group");
-  checked(setuid(launch.uid()), "cannot set the user");
+// Those that return a long are fit for a bare child, and give a negative error number if they fail.
+
+long drop_privileges(const shepherd::Launch& launch) {
+  bare_call(SYS_umask, launch.umask());
+  if (bare_call(SYS_geteuid) != 0) return 0;
+  if (const long error = bare_call(SYS_setgroups, launch.groups_size(), launch.groups().data())) return error;
+  if (const long error = bare_call(SYS_setgid, launch.gid())) return error;
+  return bare_call(SYS_setuid, launch.uid());
 }
 
-// Opens the file as descriptor `target`, and returns its path.
-std::string open_stream(const shepherd::StreamFile& file, int target, int extra_flags = 0) {
-  const bool input = target == STDIN_FILENO;
-  const int flags = (input ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND) | O_NOCTTY | extra_flags;
-  std::string path = file.path();
-  Fd fd(open(path.c_str(), flags, 0666));
-  if (!fd && errno == EISDIR) fd = Fd(open((path = path_from(path, file.default_name())).c_str(), flags, 0666));
-  if (!fd) throw_errno(formatted("can't open {} file {}", input ? "input" : "output", cited(path)));
-  checked(dup2(fd.get(), target), "dup2");
-  return path;
+long lower_limit(std::uint32_t resource, rlim_t soft, rlim_t hard) {
+  rlimit limit{};
+  bare_call(SYS_prlimit64, 0, resource, 0, &limit);
+  limit.rlim_max = std::min(limit.rlim_max, hard);
+  limit.rlim_cur = std::min(limit.rlim_max, soft);
+  return bare_call(SYS_prlimit64, 0, resource, &limit, 0);
 }
 
-// Returns the variables that name them.
-std::vector<std::string> open_files(const shepherd::Launch& launch) {
-  const std::string output = open_stream(launch.output(), STDOUT_FILENO);
-  if (!launch.has_error()) checked(dup2(STDOUT_FILENO, STDERR_FILENO), "dup2");
-  const std::string error = launch.has_error() ? open_stream(launch.error(), STDERR_FILENO) : output;
-  open_stream(launch.input(), STDIN_FILENO);
-  const std::string& folder = launch.checkpoint_folder();
-  if (!folder.empty() && mkdir(folder.c_str(), 0700) < 0 && errno != EEXIST)
-    throw_errno("can't create the checkpoint folder " + cited(folder));
-  if (launch.has_sandbox()) return {"SGE_STDOUT_PATH=/dev/stdout", "SGE_STDERR_PATH=/dev/stderr"};
-  return {"SGE_STDOUT_PATH=" + output, "SGE_STDERR_PATH=" + error};
+const shepherd::StreamFile& error_file_of(const shepherd::Launch& launch) {
+  return launch.has_error() ? launch.error() : launch.output();
 }
 
 std::string spool_as_seen(const shepherd::Launch& launch, const Workspace& workspace) {
@@ -98,47 +88,156 @@ void add_own_variables(std::vector<std::string>& own, const shepherd::Launch& la
   }
 }
 
-void lower_limit(int resource, rlim_t soft, rlim_t hard) {
-  rlimit limit{};
-  getrlimit(static_cast<__rlimit_resource>(resource), &limit);
-  limit.rlim_max = std::min(limit.rlim_max, hard);
-  limit.rlim_cur = std::min(limit.rlim_max, soft);
-  setrlimit(static_cast<__rlimit_resource>(resource), &limit);
-}
-
-void set_limits(const shepherd::Launch& launch) {
-  // execd raised its own limit, but programs that use select() break above the usual one.
-  lower_limit(RLIMIT_NOFILE, FD_SETSIZE, RLIM_INFINITY);
-  for (const auto& limit : launch.process_limits())
-    lower_limit(static_cast<int>(limit.resource()), limit.soft(), limit.hard());
-  if (const rlim_t cap = launch.sandbox().disk_cap_bytes()) lower_limit(RLIMIT_FSIZE, cap, cap);
-}
-
-void pin(const shepherd::Launch& launch) {
-  if (launch.processors().empty()) return;
-  const std::size_t count = *std::ranges::max_element(launch.processors()) + 1;
-  std::vector<cpu_set_t> set(count / CPU_SETSIZE + 1);
-  const std::size_t bytes = set.size() * sizeof(cpu_set_t);
-  for (const std::uint32_t processor : launch.processors()) CPU_SET_S(processor, bytes, set.data());
-  sched_setaffinity(0, bytes, set.data());  // If they have gone offline, it runs unbound.
+std::vector<cpu_set_t> processor_set(const shepherd::Launch& launch) {
+  std::vector<cpu_set_t> set(launch.processors().empty() ? 0 : std::ranges::max(launch.processors()) / CPU_SETSIZE + 1);
+  for (const std::uint32_t each : launch.processors()) CPU_SET_S(each, set.size() * sizeof(cpu_set_t), set.data());
+  return set;
 }
 
 void point_at(std::vector<const char*>& pointers, const auto& words) {
   for (const std::string& word : words) pointers.push_back(word.c_str());
 }
 
-pid_t fork_into(Fd& cgroup) {
-  if (cgroup) {
-    clone_args arguments{
-        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = static_cast<std::uint64_t>(cgroup.get())};
-    const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
-    if (pid >= 0 || errno == EAGAIN || errno == ENOMEM) return checked(pid, "cannot fork");
-    cgroup = {};
-  }
-  return checked(_Fork(), "cannot fork");
-}
-
 }  // namespace
+
+// A stream's file, and the variable that names it. Both are made ready twice, since the path may be a folder's.
+struct Redirection {
+  Redirection(const shepherd::StreamFile& file, const char* variable)
+      : paths{file.path(), path_from(file.path(), file.default_name())},
+        variables{variable + paths[0], variable + paths[1]} {}
+
+  long open_as(int target, int extra_flags = 0) {
+    const int flags = (target == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND) | O_NOCTTY | extra_flags;
+    long fd = bare_call(SYS_openat, AT_FDCWD, paths[0].c_str(), flags, 0666);
+    if ((is_folder = fd == -EISDIR)) fd = bare_call(SYS_openat, AT_FDCWD, paths[1].c_str(), flags, 0666);
+    if (fd < 0) return fd;
+    const long result = bare_call(SYS_dup3, fd, target, 0);
+    bare_call(SYS_close, fd);
+    return result;
+  }
+
+  std::array<std::string, 2> paths;
+  std::array<std::string, 2> variables;
+  bool is_folder = false;
+};
+
+// All that takes memory is made beforehand, so that the usual task can be a bare child.
+class TaskStarter::TaskChild final : public Child {
+ public:
+  TaskChild(const TaskStarter& starter, shepherd::Launch launch, const Workspace& workspace)
+      : launch_(std::move(launch)),
+        workspace_(workspace),
+        mailbox_(*starter.mailbox_),
+        sandbox_status_(starter.sandbox_status_.writing.get()),
+        login_name_('-' + program().substr(program().rfind('/') + 1)),
+        script_(spool_as_seen(launch_, workspace) + "/script") {
+    add_own_variables(own_variables_, launch_, workspace, starter.shepherd_name_);
+    point_at(environment_, own_variables_);
+    point_at(environment_, launch_.environment());
+    point_at(words_, launch_.program());
+    if (launch_.login() && !launch_.has_sandbox()) words_[0] = login_name_.c_str();
+    if (!launch_.binary()) words_.push_back(script_.c_str());
+    point_at(words_, launch_.arguments());
+    if (!launch_.has_sandbox()) environment_.push_back(nullptr), words_.push_back(nullptr);
+  }
+
+  [[nodiscard]] bool can_be_bare() const {
+    return !launch_.has_sandbox() && !launch_.without_shell() && program().starts_with('/');
+  }
+
+ private:
+  [[nodiscard]] const std::string& program() const { return launch_.program(0); }
+
+  void need(long result, Ending ending, const char* what, const std::string* subject = nullptr) {
+    if (result >= 0) return;
+    mailbox_.error = static_cast<int>(-result);
+    mailbox_.subject = subject;
+    give_up(ending, what);
+  }
+
+  void give_up(Ending ending, std::string_view what) {
+    mailbox_.ending = ending;
+    what.copy(mailbox_.what.data(), mailbox_.what.size() - 1);
+    bare_call(SYS_exit, EXIT_FAILURE);
+  }
+
+  void run() override {
+    try {
+      if (launch_.has_sandbox()) checked(dup2(sandbox_status_, status_pipe), "dup2");
+      bare_call(SYS_close_range, status_pipe + (launch_.has_sandbox() ? 1 : 0), ~0U, 0);
+      launch_.has_sandbox() ? give_way_to_owner() : void(bare_call(SYS_setpgid, 0, 0));
+    } catch (const std::system_error& error) {
+      give_up(HOST_FAULT, error.what());
+    }
+    // If they have gone offline, it runs unbound.
+    if (!pinned_.empty()) bare_call(SYS_sched_setaffinity, 0, pinned_.size() * sizeof(cpu_set_t), pinned_.data());
+    need(drop_privileges(launch_), NO_ACCOUNT, "can't take its user's identity");
+    bare_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);  // Only now, since a change of user clears it.
+    if (bare_call(SYS_getppid) != shepherd_) bare_call(SYS_exit, EXIT_FAILURE);
+    need(bare_call(SYS_chdir, launch_.directory().c_str()), NO_DIRECTORY, "can't change to the directory",
+         &launch_.directory());
+    open_files();
+    // execd raised its own limit, but programs that use select() break above the usual one.
+    lower_limit(RLIMIT_NOFILE, FD_SETSIZE, RLIM_INFINITY);
+    for (const auto& limit : launch_.process_limits()) lower_limit(limit.resource(), limit.soft(), limit.hard());
+    if (const rlim_t cap = launch_.sandbox().disk_cap_bytes()) lower_limit(RLIMIT_FSIZE, cap, cap);
+    constexpr std::uint64_t no_signals = 0;
+    bare_call(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, 0, sizeof no_signals);
+    need(execute(), NO_SHELL, "can't run", &program());
+  }
+
+  void open_files() {
+    const auto open = [this](Redirection& stream, int target, const char* what) {
+      const long result = stream.open_as(target);
+      need(result, NO_FILE, what, &stream.paths[stream.is_folder]);
+    };
+    open(output_, STDOUT_FILENO, "can't open output file");
+    launch_.has_error() ? open(error_, STDERR_FILENO, "can't open output file")
+                        : void(bare_call(SYS_dup3, STDOUT_FILENO, STDERR_FILENO, 0));
+    open(input_, STDIN_FILENO, "can't open input file");
+    if (const std::string& folder = launch_.checkpoint_folder(); !folder.empty()) {
+      const long result = bare_call(SYS_mkdirat, AT_FDCWD, folder.c_str(), 0700);
+      need(result == -EEXIST ? 0 : result, NO_FILE, "can't create the checkpoint folder", &folder);
+    }
+    mailbox_.offsets = {bare_call(SYS_lseek, STDOUT_FILENO, 0, SEEK_END),
+                        bare_call(SYS_lseek, STDERR_FILENO, 0, SEEK_END)};
+    if (launch_.has_sandbox()) return;
+    environment_[0] = output_.variables[output_.is_folder].c_str();
+    environment_[1] = error_.variables[(launch_.has_error() ? error_ : output_).is_folder].c_str();
+  }
+
+  long execute() {
+    if (can_be_bare()) return bare_call(SYS_execve, program().c_str(), words_.data(), environment_.data());
+    try {
+      if (launch_.has_sandbox())
+        exec_in_sandbox(launch_, {workspace_.scratch(), workspace_.path(), words_, environment_, status_pipe});
+    } catch (const std::exception& error) {
+      give_up(NO_SHELL, error.what());
+    }
+    environ = const_cast<char**>(environment_.data());  // execvp searches this PATH.
+    execvp(program().c_str(), const_cast<char* const*>(words_.data()));
+    if (!launch_.without_shell()) return -errno;
+    // Fail as a shell would have.
+    const int status = errno == ENOENT ? exit_not_found : exit_not_executable;
+    dprintf(STDERR_FILENO, "%s: %s\n", words_[0], std::strerror(errno));
+    _exit(status);
+  }
+
+  const shepherd::Launch launch_;
+  const Workspace& workspace_;
+  Mailbox& mailbox_;
+  int sandbox_status_;
+  std::string login_name_;
+  std::string script_;
+  pid_t shepherd_ = getpid();
+  std::vector<cpu_set_t> pinned_ = processor_set(launch_);
+  Redirection input_{launch_.input(), ""};
+  Redirection output_{launch_.output(), "SGE_STDOUT_PATH="};
+  Redirection error_{error_file_of(launch_), "SGE_STDERR_PATH="};
+  std::vector<std::string> own_variables_;
+  std::vector<const char*> environment_{"SGE_STDOUT_PATH=/dev/stdout", "SGE_STDERR_PATH=/dev/stderr"};
+  std::vector<const char*> words_;
+};
 
 TaskStarter::TaskStarter(std::string shepherd_name)
     : shepherd_name_(std::move(shepherd_name)),
@@ -147,79 +246,24 @@ TaskStarter::TaskStarter(std::string shepherd_name)
   if (mailbox_ == MAP_FAILED) throw_errno("mmap");
 }
 
-pid_t TaskStarter::start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup) {
-  mailbox_->failed = false;
-  mailbox_->offsets = {};
-  const pid_t shepherd = getpid();
+TaskStarter::~TaskStarter() = default;
+
+pid_t TaskStarter::start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup, bool one_at_a_time) {
+  *mailbox_ = {};
   sandbox_status_ = launch.has_sandbox() ? open_pipe() : Pipe();
-  const pid_t child = fork_into(cgroup);
-  if (child == 0) become_task(launch, workspace, shepherd);
+  child_ = std::make_unique<TaskChild>(*this, launch, workspace);
+  const pid_t pid = child_->start(cgroup, one_at_a_time && child_->can_be_bare());
   sandbox_status_.writing = {};
-  return child;
-}
-
-void TaskStarter::become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd) {
-  Ending stage = HOST_FAULT;
-  try {
-    constexpr int status_pipe = STDERR_FILENO + 1;
-    if (launch.has_sandbox()) checked(dup2(sandbox_status_.writing.get(), status_pipe), "dup2");
-    close_range(status_pipe + (launch.has_sandbox() ? 1 : 0), ~0U, 0);
-    launch.has_sandbox() ? give_way_to_owner() : void(setpgid(0, 0));
-    pin(launch);
-    stage = NO_ACCOUNT;
-    drop_privileges(launch);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);  // Only now, since a change of user clears it.
-    if (getppid() != shepherd) _exit(EXIT_FAILURE);
-
-    stage = NO_DIRECTORY;
-    if (chdir(launch.directory().c_str()) < 0)
-      throw_errno("can't change to the directory " + cited(launch.directory()));
-    stage = NO_FILE;
-    auto own = open_files(launch);
-    mailbox_->offsets = {lseek(STDOUT_FILENO, 0, SEEK_END), lseek(STDERR_FILENO, 0, SEEK_END)};
-
-    stage = NO_SHELL;
-    add_own_variables(own, launch, workspace, shepherd_name_);
-    std::vector<const char*> environment;
-    point_at(environment, own);
-    point_at(environment, launch.environment());
-    const std::string& program = launch.program(0);
-    const std::string login_name = '-' + program.substr(program.rfind('/') + 1);
-    const std::string script = spool_as_seen(launch, workspace) + "/script";
-    std::vector<const char*> words;
-    point_at(words, launch.program());
-    if (launch.login() && !launch.has_sandbox()) words[0] = login_name.c_str();
-    if (!launch.binary()) words.push_back(script.c_str());
-    point_at(words, launch.arguments());
-
-    set_limits(launch);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
-    if (launch.has_sandbox())
-      exec_in_sandbox(launch, {workspace.scratch(), workspace.path(), words, environment, status_pipe});
-    environment.push_back(nullptr);
-    words.push_back(nullptr);
-    environ = const_cast<char**>(environment.data());  // execvp searches this PATH.
-    execvp(program.c_str(), const_cast<char* const*>(words.data()));
-
-    if (launch.without_shell()) {  // Fail as a shell would have.
-      const int status = errno == ENOENT ? exit_not_found : exit_not_executable;
-      dprintf(STDERR_FILENO, "%s: %s\n", words[0], std::strerror(errno));
-      _exit(status);
-    }
-    throw_errno("can't run " + cited(program));
-  } catch (const std::exception& error) {
-    mailbox_->ending = stage;
-    mailbox_->cause.at(std::string_view(error.what()).copy(mailbox_->cause.data(), mailbox_->cause.size() - 1)) = '\0';
-    mailbox_->failed = true;
-  }
-  _exit(EXIT_FAILURE);
+  return pid;
 }
 
 std::optional<StartFailure> TaskStarter::failure() const {
-  if (!mailbox_->failed) return std::nullopt;
-  return StartFailure{mailbox_->ending, mailbox_->cause.data()};
+  const auto& [error, ending, what, subject, offsets] = *mailbox_;
+  if (what[0] == '\0') return std::nullopt;
+  StartFailure failure{ending, what.data()};
+  if (subject != nullptr) append(failure.cause, " {}", cited(*subject));
+  if (error != 0) append(failure.cause, ": {}", std::strerror(error));
+  return failure;
 }
 
 void TaskStarter::note_offsets(Usage& usage) const {
@@ -262,7 +306,7 @@ pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>&
   setpgid(0, 0);
   try {
     close_range(STDERR_FILENO + 1, ~0U, 0);
-    drop_privileges(launch);
+    if (drop_privileges(launch) < 0) _exit(EXIT_FAILURE);
     chore();
   } catch (const std::exception&) {
     _exit(EXIT_FAILURE);
@@ -271,8 +315,7 @@ pid_t start_as_user(const shepherd::Launch& launch, const std::function<void()>&
 }
 
 void add_to_error_file(const shepherd::Launch& launch, const std::string& line) {
-  open_stream(launch.has_error() ? launch.error() : launch.output(), STDERR_FILENO, O_NONBLOCK);
-  write_all(STDERR_FILENO, line);
+  if (Redirection(error_file_of(launch), "").open_as(STDERR_FILENO, O_NONBLOCK) >= 0) write_all(STDERR_FILENO, line);
 }
 
 }  // namespace nightjar

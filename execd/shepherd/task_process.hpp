@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,10 +25,11 @@ struct StartFailure {
 class TaskStarter {
  public:
   explicit TaskStarter(std::string shepherd_name);
+  ~TaskStarter();
 
   // Into the cgroup, if one is given; where the kernel will not do that, it is closed and the task goes without.
-  // Throws std::system_error.
-  pid_t start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup);
+  // It is quicker if told that the last child will have gone by the next start. Throws std::system_error.
+  pid_t start(const shepherd::Launch& launch, const Workspace& workspace, Fd& cgroup, bool one_at_a_time = true);
   // Once the child has exited: why it never became the task, if so.
   [[nodiscard]] std::optional<StartFailure> failure() const;
   // Likewise: whether its sandbox could not be set up.
@@ -36,11 +38,11 @@ class TaskStarter {
 
  private:
   struct Mailbox;
-
-  [[noreturn]] void become_task(const shepherd::Launch& launch, const Workspace& workspace, pid_t shepherd);
+  class TaskChild;
 
   std::string shepherd_name_;
   Mailbox* mailbox_;
+  std::unique_ptr<TaskChild> child_;
   Pipe sandbox_status_;
 };
 
