@@ -33,6 +33,7 @@ file(GLOB tool_sources CONFIGURE_DEPENDS tool/*.cpp)
 set_source_files_properties(tool/top.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # For the macros of curses.
 nightjar_program(nightjar SOURCES ${tool_sources}
   USES nightjar_campaign nightjar_files nightjar_tls nightjar_staging nightjar_plugins ${ncurses} ${tinfo})
+target_compile_definitions(nightjar PRIVATE NIGHTJAR_SCHEMA=${schema_version})
 install(FILES nightjar-donor.desktop nightjar-snooze.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
 
 add_library(drmaa SHARED drmaa/api.cpp drmaa/job_template.cpp drmaa/session.cpp)
@@ -40,6 +41,10 @@ nightjar_compile_options(drmaa)
 target_link_libraries(drmaa PRIVATE nightjar_client)
 target_link_options(drmaa PRIVATE -Wl,--gc-sections -Wl,--no-undefined
   -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/drmaa/exports.map)
+if(NIGHTJAR_STATIC)
+  # The program that loads it may have loaded an older one already.
+  target_link_options(drmaa PRIVATE -static-libstdc++)
+endif()
 set_target_properties(drmaa PROPERTIES SOVERSION 1.0 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Always beside bin/, which is how `nightjar env` finds it.
 install(TARGETS drmaa LIBRARY DESTINATION lib)

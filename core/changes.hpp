@@ -77,6 +77,7 @@ struct Changes {
   std::vector<Receipt> receipts;
   std::optional<Time> drop_receipts_before;
   std::vector<JobId> pruned;  // Some thousands of their attempts go, and only sums are kept.
+  bool settles_restoration = false;
 
   [[nodiscard]] bool empty() const {
     return blobs.empty() && jobs.empty() && progress.empty() && pasts.empty() && live_attempts.empty() &&
@@ -84,7 +85,7 @@ struct Changes {
            usage.empty() && switches.empty() && events.empty() && receipts.empty() && !drop_receipts_before &&
            late_attempts.empty() && memberships.empty() && invitations.empty() && maintenance.empty() && !authority &&
            applications.empty() && stored_results.empty() && fetched.empty() && dropped_results.empty() &&
-           reopened.empty() && pruned.empty() && tokens.empty();
+           reopened.empty() && pruned.empty() && tokens.empty() && !settles_restoration;
   }
 };
 
@@ -95,6 +96,12 @@ struct Snapshot {
     std::string progress;  // And JobProgress.
   };
 
+  // The cluster may have gone on for a while after the backup from which this state comes.
+  struct Restoration {
+    bool holds_jobs = true;
+  };
+
+  std::optional<Restoration> restoration;
   JobId last_job{};
   std::vector<Job> jobs;  // By ascending id.
   std::vector<Blob> blobs;

@@ -1,6 +1,8 @@
 # The migrations are compiled in, so that a program and its schema cannot come apart.
 file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${migrations})
+list(LENGTH migrations count)
+set(schema_version ${count} PARENT_SCOPE)
 set(literals "")
 foreach(migration ${migrations})
   file(READ ${migration} sql)

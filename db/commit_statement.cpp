@@ -241,6 +241,8 @@ Statement commit_statement(const Changes& changes, std::uint64_t epoch) {
   add_hosts_and_receipts(builder, changes);
   add_policy_state(builder, changes);
   add_staging(builder, changes);
+  if (changes.settles_restoration)
+    builder.step("UPDATE restorations SET is_settled = " + builder.next_parameter(), "true");
   return std::move(builder).finish(epoch);
 }
 

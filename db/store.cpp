@@ -81,7 +81,11 @@ Store::~Store() = default;
 Snapshot Store::load() {
   Session& session = *session_;
   Snapshot snapshot;
-  snapshot.last_job = JobId{session.run_once("SELECT coalesce(max(id), 0) FROM jobs")[0][0].as<std::uint64_t>()};
+  const auto last =
+      session.run_once("SELECT greatest(0, (SELECT max(id) FROM jobs), (SELECT max(last_job) FROM restorations))");
+  snapshot.last_job = JobId{last[0][0].as<std::uint64_t>()};
+  for (const auto& row : session.run_once("SELECT holds_jobs FROM restorations WHERE NOT is_settled ORDER BY 1"))
+    snapshot.restoration = {row[0].as<bool>()};
   load_jobs(session, snapshot);
   for (const auto& row : session.run_once("SELECT job, task, record FROM live_tasks")) {
     snapshot.pasts[{JobId{row[0].as<std::uint64_t>()}, row[1].as<TaskNumber>()}] = message_of<TaskPast>(row[2]);

@@ -2,7 +2,7 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
 nightjar_messages(nightjar_execd_messages shepherd.proto USES nightjar_core_messages)
 nightjar_library(nightjar_execd
-  SOURCES agent.cpp cgroup.cpp launch_plan.cpp record_file.cpp remains.cpp sandbox.cpp shepherd/bare_child.cpp
+  SOURCES agent.cpp cgroup.cpp held_lease.cpp launch_plan.cpp record_file.cpp remains.cpp sandbox.cpp shepherd/bare_child.cpp
           shepherd/task_process.cpp shepherd/workspace.cpp sweep_folder.cpp
   USES nightjar_execd_messages nightjar_wire)
 # What `nightjar try` shares with a donor.

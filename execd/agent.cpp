@@ -68,7 +68,7 @@ void Agent::recorded(AttemptKey attempt) {
   const Holding holding = std::move(holdings_.extract(found).mapped());
   busy_.erase(holding.shepherd);
   // Only now may the shepherd take another task, since that overwrites the record of this one.
-  if (holding.shepherd_lives) {
+  if (holding.shepherd_lives && !holding.is_adopted) {
     idle_.push_back(holding.shepherd);
   } else if (!holding.shepherd.empty()) {
     actions_.dismiss(holding.shepherd);
@@ -79,7 +79,7 @@ void Agent::heard(const ShepherdName& name, const shepherd::Record& record) {
   if (!record.has_attempt()) return;
   const AttemptKey attempt = key_of(record.attempt().id());
   const bool is_adopted = busy_.try_emplace(name, attempt).second;
-  if (is_adopted) holdings_[attempt] = {name};
+  if (is_adopted) holdings_[attempt] = {.shepherd = name, .is_adopted = true};
   if (record.attempt().has_outcome()) return conclude(attempt, record.attempt().outcome());
   if (!is_adopted) actions_.report(record.attempt());
 }

@@ -56,6 +56,7 @@ class Agent {
     ShepherdName shepherd;  // Empty if none ever had it.
     bool shepherd_lives = true;
     std::optional<Outcome> outcome;
+    bool is_adopted = false;  // It may be of an older release, so it gets no other task.
   };
 
   void conclude(AttemptKey attempt, Outcome outcome);

@@ -61,7 +61,7 @@ HostDaemon::HostDaemon(EventLoop& loop, const ClusterFolder& folder, const Setti
 
 wire::HostHello HostDaemon::hello() {
   unsent_.Clear();
-  told_until_.reset();
+  lease_.note_new_connection();
   wire::HostHello hello;
   *hello.mutable_facts() = facts_;
   after_welcome_.clear();
@@ -70,22 +70,15 @@ wire::HostHello HostDaemon::hello() {
     *hello.add_attempts() = std::move(known);
   }
   *hello.mutable_load() = sensors_.load();
-  *hello.mutable_beat() = beat();
+  *hello.mutable_beat() = lease_.beat(since_boot());
   if (donor_) *hello.mutable_availability() = donor_->availability();
   hello.set_pid(static_cast<std::uint32_t>(getpid()));
   return hello;
 }
 
-wire::Beat HostDaemon::beat() const {
-  wire::Beat beat;
-  beat.set_sent_us(since_boot().count());
-  if (told_lease_) beat.set_lease_us(told_lease_->count());
-  return beat;
-}
-
 void HostDaemon::send_beat() {
   wire::Reports reports;
-  *reports.mutable_beat() = beat();
+  *reports.mutable_beat() = lease_.beat(since_boot());
   for (auto& [key, usage] : std::exchange(unsent_usage_, {})) *reports.add_usage() = std::move(usage);
   uplink_.send(reports);
 }
@@ -99,21 +92,13 @@ void HostDaemon::report(const LiveUsage& usage) {
   uplink_.send(reports);
 }
 
-// A lease thaws what it froze. So the welcome's is only for new tasks: orders to kill old ones may yet follow it.
 void HostDaemon::take_lease(const wire::Beat& grant, bool is_welcome) {
-  const Duration lease{grant.lease_us()};
-  lease_until_ = lease == Duration{} ? Duration{} : Duration{grant.sent_us()} + lease;
-  if (lease != told_lease_ && told_lease_) {
-    // New tasks get the new lease at once, so the longer of the two is what is held.
-    told_lease_ = lease == Duration{} || *told_lease_ == Duration{} ? Duration{} : std::max(lease, *told_lease_);
-    told_until_.reset();
-  }
-  if (is_welcome || (told_until_ && lease_until_ - *told_until_ <= lease / 10)) return;
+  const HeldLease::Duty duty = lease_.take(grant, is_welcome);
+  if (duty == HeldLease::Duty::none) return;
   shepherd::Instruction renewal;
-  renewal.set_lease_until_us(lease_until_.count());
+  renewal.set_lease_until_us(lease_.until().count());
   pool_.agent().tell_all(renewal);
-  told_until_ = lease_until_;
-  if (std::exchange(told_lease_, lease) != lease) send_beat();
+  if (duty == HeldLease::Duty::tell_shepherds_and_beat) send_beat();
 }
 
 void HostDaemon::carry_out(wire::Orders& orders) {
@@ -195,7 +180,7 @@ void HostDaemon::launch(shepherd::Launch plan) {
   if (attempt.job == JobId{}) plan.clear_prolog(), plan.clear_epilog();
   shepherd::Instruction instruction;
   *instruction.mutable_launch() = std::move(plan);
-  instruction.set_lease_until_us(lease_until_.count());
+  instruction.set_lease_until_us(lease_.until().count());
   pool_.agent().launch(instruction, wall_clock());
   if (donor_) donor_->reconsider();
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "execd/donor/donor.hpp"
+#include "execd/held_lease.hpp"
 #include "execd/launch_plan.hpp"
 #include "execd/log_reader.hpp"
 #include "execd/relay.hpp"
@@ -19,7 +20,6 @@ class HostDaemon {
 
  private:
   [[nodiscard]] wire::HostHello hello();
-  [[nodiscard]] wire::Beat beat() const;
   void send_beat();
   void take_lease(const wire::Beat& grant, bool is_welcome);
   void carry_out(wire::Orders& orders);
@@ -45,11 +45,7 @@ class HostDaemon {
   wire::Reports unsent_;
   std::map<AttemptKey, LiveUsage> unsent_usage_;
   std::vector<AttemptReport> after_welcome_;  // The outcomes of chunks, which together could overfill the hello.
-
-  Duration lease_until_{};  // Zero if there is no lease.
-  // As the shepherds were last told. Nothing until this connection's orders have been reconciled.
-  std::optional<Duration> told_until_;
-  std::optional<Duration> told_lease_;
+  HeldLease lease_;
 };
 
 }  // namespace nightjar

@@ -91,6 +91,7 @@ HostFacts gather_host_facts(const ClusterFolder& folder, const Settings& setting
     const auto addresses = Address::parse(settings.listen).as_seen_by_others();
     facts.mutable_scheduler_addresses()->Assign(addresses.begin(), addresses.end());
   }
+  facts.set_release(NIGHTJAR_VERSION);
   facts.set_arch(architecture());
   facts.set_incarnation(incarnation(folder));
   return facts;

@@ -8,6 +8,7 @@
 #include "wire/client.pb.h"
 #include "wire/daemon.hpp"
 #include "wire/unix_socket.hpp"
+#include "wire/versions.hpp"
 
 namespace nightjar {
 namespace {
@@ -80,6 +81,8 @@ void Uplink::approach(const std::string& address) {
 void Uplink::knock(const std::string& address, std::unique_ptr<Link> link) {
   wire::Request request;
   wire::Knock& knock = *request.mutable_knock();
+  knock.set_protocol(protocol_version);
+  knock.set_release(NIGHTJAR_VERSION);
   if (address.empty()) {
     knock.set_name(settings_.host);
     if (!papers_.key().empty()) knock.set_public_key(public_key_of(papers_.key()));

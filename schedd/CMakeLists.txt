@@ -7,7 +7,7 @@ nightjar_library(nightjar_simulator
 nightjar_library(nightjar_plugins SOURCES plugin_folder.cpp USES nightjar_policies nightjar_wire ${CMAKE_DL_LIBS})
 file(GLOB daemon CONFIGURE_DEPENDS *.cpp)
 list(FILTER daemon EXCLUDE REGEX plugin_folder)
-nightjar_program(nightjar-schedd SOURCES ${daemon}
+nightjar_program(nightjar-schedd PACKAGE scheduler SOURCES ${daemon}
   USES nightjar_engine nightjar_db nightjar_tls nightjar_plugins nightjar_bundles nightjar_web)
 # Unused parts of libarchive name libraries that libpq loads anyway, which the linker would otherwise refuse.
 target_link_options(nightjar-schedd PRIVATE -Wl,--copy-dt-needed-entries)

@@ -33,6 +33,7 @@ struct Origin {
 struct Client {
   std::unique_ptr<Link> link;
   Origin origin;
+  std::uint64_t number = 0;  // In order of arrival.
   Caller caller;
   bool awaits_reply = false;
   std::optional<HostId> paused_host;

@@ -3,6 +3,7 @@
 #include "core/resources.hpp"
 #include "schedd/commands.hpp"
 #include "wire/daemon.hpp"
+#include "wire/versions.hpp"
 
 namespace nightjar {
 namespace {
@@ -30,6 +31,14 @@ Certified certified_by_kernel(const wire::Knock& knock, const std::optional<Auth
   } catch (const std::runtime_error&) {
     return own;
   }
+}
+
+void check_version(const wire::Knock& knock) {
+  if (knock.protocol() >= oldest_protocol_served && knock.protocol() <= protocol_version) return;
+  const bool is_newer = knock.protocol() > protocol_version;
+  throw InputError(formatted(
+      "this host's Nightjar, {}, is too {} for the scheduler's, {}; upgrade {} and run `nightjar up` there",
+      cited(knock.release()), is_newer ? "new" : "old", NIGHTJAR_VERSION, is_newer ? "the scheduler" : "this host"));
 }
 
 }  // namespace
@@ -87,6 +96,7 @@ void enrol(Leader& leader, const std::shared_ptr<Client>& client, const wire::En
 }
 
 void answer_knock(Leader& leader, Client& client, const wire::Knock& knock) {
+  check_version(knock);
   wire::Orders answer;
   const auto outage = leader.outage();
   if (client.origin.way == Origin::Way::socket && client.origin.owns_host) {

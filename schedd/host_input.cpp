@@ -62,7 +62,8 @@ void make_safe(Outcome& outcome) {
 
 void check_facts(const HostFacts& facts) {
   const auto is_device = [](const std::string& name) { return is_plain_word(name) && name.size() <= 100; };
-  if (facts.ByteSizeLong() > most_facts_bytes || !is_device(facts.arch()) || facts.slots() > limits::slots ||
+  if (facts.ByteSizeLong() > most_facts_bytes || !is_device(facts.arch()) ||
+      facts.release().size() > limits::name_bytes || facts.slots() > limits::slots ||
       !is_in_range(facts.memory_bytes()) || !std::isfinite(facts.speed()) ||
       facts.scratch_bytes() > std::uint64_t{largest} << 7U ||
       static_cast<std::size_t>(std::max(facts.gpus_size(), facts.topology_size())) > limits::devices ||

@@ -59,16 +59,13 @@ wire::Orders rejection_for(const InputError& error) {
 }
 
 HostLinks::HostLinks(EventLoop& loop, Leader& leader, DropClient drop, OnRelayed on_relayed)
-    : loop_(loop),
-      leader_(leader),
-      drop_(std::move(drop)),
-      on_relayed_(std::move(on_relayed)),
-      vigil_(loop, leader, [this](HostId host) { this->drop(host); }) {}
+    : loop_(loop), leader_(leader), drop_(std::move(drop)), on_relayed_(std::move(on_relayed)) {}
 
 void HostLinks::check_hello(const Client& client, const Credential& credential, const HostFacts& facts) {
   const State& state = leader_.state();
   if (facts.name() != credential.name)
     throw InputError(formatted("this certificate is for the name {}, not {}", credential.name, cited(facts.name())));
+  if (vigil_.is_stale(credential.name, client.number)) throw InputError("a later connection has overtaken this one");
   check_facts(facts);
   check_credential(state, credential);
   if (const Time expires = client.origin.certified->expires; !credential.is_local && expires < wall_clock()) {
@@ -114,7 +111,8 @@ void HostLinks::greet(const std::shared_ptr<Client>& client, wire::HostHello& he
                   std::make_unique<Streams>(loop_, Streams::Side::scheduler, carry, accept)};
   hosts_[client.get()] = host;
   unwelcomed_[host] = grant(host, hello.beat());
-  vigil_.heard(host);
+  vigil_.greeted(credential.name, client->number);
+  vigil_.heard(leader_.state(), host, since_boot());
   client->pending.reset();
   client->link->limit_frames(max_frame_bytes);
   client->link->set_handlers(
@@ -125,7 +123,7 @@ void HostLinks::greet(const std::shared_ptr<Client>& client, wire::HostHello& he
 void HostLinks::take_reports(HostId host, std::string_view frame) {
   wire::Reports reports;
   if (!parse(frame, reports)) return drop(host);
-  vigil_.heard(host);
+  vigil_.heard(leader_.state(), host, since_boot());
   if (reports.has_load()) {
     make_safe(*reports.mutable_load());
     leader_.engine().note_load(host, reports.load());
@@ -187,8 +185,9 @@ void HostLinks::forget_all() {
   links_.clear();
   hosts_.clear();
   unwelcomed_.clear();
-  pace_.reset();
-  vigil_.end();
+  has_terms_ = false;
+  vigil_ = {};
+  sweep_->cancel();
 }
 
 void HostLinks::on_committed(const Effects& effects) {
@@ -218,12 +217,18 @@ void HostLinks::on_committed(const Effects& effects) {
   }
 }
 
+void HostLinks::sweep() {
+  const auto [silent, outlasted] = vigil_.sweep(leader_.state(), since_boot());
+  for (const HostId host : silent) drop(host);
+  for (const HostId host : outlasted) leader_.engine().lease_ran_out(host, wall_clock());
+  sweep_->set(vigil_.pace().beat);
+}
+
 void HostLinks::review_terms(const Changes& changes) {
   const bool has_new_rules = !changes.policies.empty() || !changes.windows.empty();
-  if (pace_ && !has_new_rules && changes.hosts.empty()) return;
-  const wire::Terms pace = Vigil::pace_for(leader_.state());
-  const bool has_new_pace = !pace_ || pace_->SerializeAsString() != pace.SerializeAsString();
-  if (has_new_pace) vigil_.keep_pace(pace_.emplace(pace));
+  if (std::exchange(has_terms_, true) && !has_new_rules && changes.hosts.empty()) return;
+  const bool has_new_pace = vigil_.review_pace(leader_.state(), since_boot());
+  if (has_new_pace) vigil_.pace().beat == Duration{} ? sweep_->cancel() : sweep_->set(vigil_.pace().beat);
   const auto schedulers = leader_.directory().schedulers;
   if (std::exchange(schedulers_, schedulers) == schedulers && !has_new_pace && !has_new_rules) return;
   for (const auto& [host, link] : links_) {
@@ -236,7 +241,9 @@ void HostLinks::review_terms(const Changes& changes) {
 
 void HostLinks::add_terms(HostId host, wire::Orders& orders) const {
   const Policy& policy = *leader_.state().policy;
-  wire::Terms& terms = *orders.mutable_terms() = pace_.value();
+  wire::Terms& terms = *orders.mutable_terms();
+  terms.set_beat_us(vigil_.pace().beat.count());
+  terms.set_patience_us(vigil_.pace().patience.count());
   terms.set_load_interval_us(policy.load_interval.count());
   terms.set_cache_bytes(static_cast<std::uint64_t>(policy.storage.host_cache));
   terms.set_result_bytes(static_cast<std::uint64_t>(policy.storage.max_result));

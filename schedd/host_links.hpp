@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "schedd/client.hpp"
-#include "schedd/vigil.hpp"
+#include "schedd/engine/vigil.hpp"
 #include "wire/streams.hpp"
 
 namespace nightjar {
@@ -39,6 +39,7 @@ class HostLinks {
   void take_reports(HostId host, std::string_view frame);
   void answer_beat(HostId host, wire::Beat beat);
   [[nodiscard]] wire::Beat grant(HostId host, wire::Beat beat);
+  void sweep();
   void review_terms(const Changes& changes);
   void add_terms(HostId host, wire::Orders& orders) const;
   void renew_certificate(Client& client, wire::Orders& orders) const;
@@ -51,10 +52,11 @@ class HostLinks {
   DropClient drop_;
   OnRelayed on_relayed_;
   Vigil vigil_;
+  std::unique_ptr<Timer> sweep_ = loop_.timer([this] { sweep(); });
   std::map<HostId, HostLink> links_;
   std::map<const Client*, HostId> hosts_;
   std::map<HostId, wire::Beat> unwelcomed_;
-  std::optional<wire::Terms> pace_;
+  bool has_terms_ = false;
   std::vector<std::string> schedulers_;
 };
 

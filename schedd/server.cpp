@@ -60,7 +60,7 @@ void Server::accept_remote(std::unique_ptr<Link> link, std::optional<Certified> 
 }
 
 std::shared_ptr<Client> Server::admit(std::unique_ptr<Link> link, Origin origin) {
-  const auto client = std::make_shared<Client>(Client{std::move(link), std::move(origin)});
+  const auto client = std::make_shared<Client>(Client{std::move(link), std::move(origin), ++arrivals_});
   const ClientRef weak = client;
   client->link->set_handlers(
       {[this, weak](std::string_view frame) { on_frame(weak.lock(), frame); }, [this, weak] { drop(*weak.lock()); }});

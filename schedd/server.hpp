@@ -76,6 +76,7 @@ class Server {
   Newsroom newsroom_{loop_};
   LogFinder logs_{loop_, leader_, archive_, hosts_};
   std::map<std::string, std::size_t> connections_of_;  // By allowance.
+  std::uint64_t arrivals_ = 0;
   std::map<const Client*, std::shared_ptr<Client>> clients_;
 };
 

@@ -10,4 +10,4 @@ add_custom_command(OUTPUT assets.stamp DEPENDS ${assets} openapi.yaml ${chart_js
   COMMAND ${CMAKE_COMMAND} -E copy ${assets} ${CMAKE_CURRENT_SOURCE_DIR}/openapi.yaml ${chart_js} ${folder}
   COMMAND ${CMAKE_COMMAND} -E touch assets.stamp)
 add_custom_target(nightjar_console ALL DEPENDS assets.stamp)
-install(DIRECTORY ${folder} DESTINATION share/nightjar)
+install(DIRECTORY ${folder} DESTINATION share/nightjar COMPONENT scheduler)

@@ -743,7 +743,7 @@ components:
       type: object
       required:
         [name, connected, donor, slots, used_slots, offered_slots, tasks, memory_bytes, memory_used_bytes, load, arch,
-         sockets, cores, processors, speed, gpus, scratch_bytes, scratch_free_bytes, groups, scheduler_addresses,
+         sockets, cores, processors, speed, release, gpus, scratch_bytes, scratch_free_bytes, groups, scheduler_addresses,
          drained, maintenance, alarms, held_back, fault, attempts, slot_hours]
       properties:
         name: {type: string}
@@ -761,6 +761,7 @@ components:
         cores: {type: integer}
         processors: {type: integer}
         speed: {type: number}
+        release: {type: string}
         gpus: {type: array, items: {type: string}}
         scratch_bytes: {type: integer}
         scratch_free_bytes: {type: [integer, "null"]}

@@ -55,7 +55,7 @@ Settings load_settings(const ClusterFolder& folder) {
         file["database"].as<std::string>(""),   file["member"].as<bool>(false),    file["listen"].as<std::string>(""),
         file["port_is_chosen"].as<bool>(false), file["gpus"].as<std::string>(""),  file["cgroup"].as<std::string>(""),
         file["donor"].as<bool>(false),          file["store"].as<std::string>(""), file["http"].as<std::string>(""),
-        file["http_is_chosen"].as<bool>(false)};
+        file["http_is_chosen"].as<bool>(false), file["schema"].as<int>(0)};
   } catch (const YAML::Exception& error) {
     throw std::runtime_error(formatted("{}: {}", folder.settings(), error.what()));
   }
@@ -72,6 +72,7 @@ void save_settings(const ClusterFolder& folder, const Settings& settings) {
                                    std::pair("store", settings.store), std::pair("http", settings.http)}) {
     if (!value.empty()) file[key] = value;
   }
+  if (!settings.is_member) file["schema"] = settings.schema;
   if (settings.is_member) file["member"] = true;
   if (settings.is_donor) file["donor"] = true;
   if (settings.port_is_chosen) file["port_is_chosen"] = true;

@@ -24,6 +24,7 @@ struct Settings {
   std::string store;            // Empty for the one in the cluster's folder.
   std::string http;
   bool http_is_chosen = false;
+  int schema = 0;  // The newest of any Nightjar that has been started here.
 
   bool operator==(const Settings&) const = default;
   // A scheduler on a shared database may stand by for another, or be stood in for.
@@ -46,6 +47,9 @@ class DatabaseAddress {
  public:
   DatabaseAddress(const ClusterFolder& folder, const Settings& settings);
   [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] std::vector<int> descriptors() const {
+    return socket_folder_ ? std::vector{socket_folder_.get()} : std::vector<int>();
+  }
 
  private:
   Fd socket_folder_;

@@ -88,4 +88,13 @@ std::vector<std::string> find_programs(const std::string& name) {
   return found;
 }
 
+std::vector<std::string> variables_starting(const std::vector<std::string_view>& prefixes) {
+  std::vector<std::string> found;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::ranges::any_of(prefixes, [&](auto prefix) { return std::string_view(*entry).starts_with(prefix); }))
+      found.emplace_back(*entry);
+  }
+  return found;
+}
+
 }  // namespace nightjar

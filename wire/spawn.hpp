@@ -30,4 +30,7 @@ pid_t spawn(const Command& command);
 // The programs of that name on PATH and in /usr/sbin, in order.
 [[nodiscard]] std::vector<std::string> find_programs(const std::string& name);
 
+// Those of this process's own, as NAME=VALUE.
+[[nodiscard]] std::vector<std::string> variables_starting(const std::vector<std::string_view>& prefixes);
+
 }  // namespace nightjar

@@ -7,6 +7,7 @@
 #include "core/outcome.hpp"
 #include "wire/certificates.hpp"
 #include "wire/tls.hpp"
+#include "wire/versions.hpp"
 
 namespace nightjar {
 namespace {
@@ -63,7 +64,7 @@ class SimulatedHost {
         if (!(link_ = std::move(result.link))) return lose();
         link_->set_handlers({std::bind_front(&SimulatedHost::on_answer, this), [this] { lose(); }});
         wire::Request request;
-        request.mutable_knock();
+        request.mutable_knock()->set_protocol(protocol_version);
         if (certificate_.empty()) {
           request.mutable_enrol()->set_secret(site_.secret);
           request.mutable_enrol()->set_name(facts_.name());

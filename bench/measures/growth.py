@@ -73,12 +73,12 @@ def with_a_queue(cluster: Any, size: int) -> list[Case]:
         "nightjar policy apply policy.yaml",
     ]
     return [
+        command(cluster, "qsub -h -hold_jid waiting job.sh", True, 1),
         *(command(cluster, line, False) for line in level),
         ("drmaa_run_job", False, lambda: drmaa_submit(cluster)),
         request(api, "POST", "/api/v1/jobs", {"script": "true", "args": ["-h"]}),
         *(request(api, "GET", path) for path in ("/api/v1/jobs", "/api/v1/overview", "/metrics")),
         *(command(cluster, line, True) for line in listings),
-        command(cluster, "qsub -h -hold_jid waiting job.sh", True, 1),
         *(command(cluster, f"{verb} -u root", True, 1) for verb in ("qhold", "qrls", "qdel")),
     ]
 

@@ -110,6 +110,7 @@ json::object host_object(const wire::HostStatus& host) {
           {"cores", host.facts().cores()},
           {"processors", host.facts().processors()},
           {"speed", host.facts().speed()},
+          {"release", json_text(host.facts().release())},
           {"gpus", texts(host.facts().gpus())},
           {"scratch_bytes", host.facts().scratch_bytes()},
           {"scratch_free_bytes", value_if(host.has_load(), host.load().scratch_free_bytes())},

@@ -151,11 +151,13 @@ std::vector<Subcommand> subcommands() {
   constexpr ToolOption span{"for", "TIME", "for this long, instead of until its next scheduled change"};
   auto up_options = host_options();
   up_options.insert(up_options.end(),
-                    {{"policy", "FILE", "apply this policy file"},
-                     {"database", "URL", "use this PostgreSQL; if another scheduler does, stand by for it"},
+                    {{"database", "URL", "use this PostgreSQL; if another scheduler does, stand by for it"},
                      {"listen", "ADDRESS:PORT", "where other hosts reach this scheduler; at first, loopback only"},
                      {"http", "ADDRESS:PORT", "of the console and the REST interface; beyond loopback, with TLS"},
                      {"store", "FOLDER", "where staged files are kept; a standby must share it"}});
+  auto restore_options = up_options;
+  up_options.push_back({"policy", "FILE", "apply this policy file"});
+  restore_options.push_back({"no-hold", nullptr, "hold no job, because none has run since the backup"});
   std::vector<Subcommand> commands{
       {"up", "", "Start whatever is not running on this host, and return when jobs can run", up_options, run_up},
       {"down",
@@ -163,6 +165,9 @@ std::vector<Subcommand> subcommands() {
        "Stop this host's daemons, keeping the queue",
        {{"kill", nullptr, "even if that kills running tasks"}},
        run_down},
+      {"supervise", "", "Keep this host's daemons running, as a service", {}, run_supervise},
+      {"backup", "FOLDER", "Copy the database, stored files and keys into a new folder", {}, run_backup},
+      {"restore", "BACKUP", "Make a cluster from a backup, in a new folder", restore_options, run_restore},
       {"env", "", "Print the lines that point a shell at the cluster", {}, run_env},
       {"status", "", "Say whether the cluster is healthy", {json_option}, run_status},
       {"sql", "[QUERY]", "Open the cluster's database in psql, or run one query", {}, run_sql},

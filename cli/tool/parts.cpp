@@ -1,6 +1,7 @@
 #include "cli/tool/parts.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,6 +40,12 @@ std::optional<ProcessInfo> Part::recorded() const {
 std::optional<ProcessInfo> Part::running() const {
   const auto process = recorded();
   return process && !process->is_zombie && !is_being_killed(process->pid) ? process : std::nullopt;
+}
+
+bool Part::is_outdated() const {
+  const auto process = running();
+  struct stat program{};
+  return process && stat(formatted("/proc/{}/exe", process->pid).c_str(), &program) == 0 && program.st_nlink == 0;
 }
 
 void Part::start(Command command) {

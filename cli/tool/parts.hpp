@@ -18,6 +18,8 @@ class Part {
   [[nodiscard]] const std::string& name() const { return name_; }
   // One that has been killed counts as gone, even while it is still dying.
   [[nodiscard]] std::optional<ProcessInfo> running() const;
+  // Whether an upgrade has replaced the program that it runs.
+  [[nodiscard]] bool is_outdated() const;
 
   void start(Command command);
   // The exit status of the process that `start` began, once it has ended.

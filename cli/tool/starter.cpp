@@ -22,13 +22,11 @@ namespace {
 using namespace std::chrono_literals;
 
 Command daemon_command(const Part& part, const ClusterFolder& folder, const Settings& settings) {
-  Command command{.program = program_folder() + "/nightjar-" + part.name(), .arguments = {"--dir", folder.path()}};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    const bool for_libpq = !settings.database.empty() && part.name() == "schedd" && variable.starts_with("PG");
-    if (for_libpq || variable.starts_with("TZ=") || variable.starts_with("PATH="))
-      command.environment.emplace_back(variable);
-  }
+  Command command{.program = program_folder() + "/nightjar-" + part.name(),
+                  .arguments = {"--dir", folder.path()},
+                  .environment = variables_starting({"TZ=", "PATH="})};
+  if (!settings.database.empty() && part.name() == "schedd")
+    command.environment.append_range(variables_starting({"PG"}));
   return command;
 }
 
@@ -134,9 +132,9 @@ Settings with_host_options(Settings settings, const Invocation& invocation) {
 void apply_settings(const ClusterFolder& folder, const Settings& before, const Settings& after) {
   save_settings(folder, after);
   const Parts parts(folder);
-  if (after != before) parts.execd.stop(SIGKILL, 10s);
-  if (after.database != before.database || after.listen != before.listen || after.host != before.host ||
-      after.store != before.store || after.http != before.http)
+  if (after != before || parts.execd.is_outdated()) parts.execd.stop(SIGKILL, 10s);
+  if (parts.schedd.is_outdated() || after.database != before.database || after.listen != before.listen ||
+      after.host != before.host || after.store != before.store || after.http != before.http)
     parts.schedd.stop(SIGKILL, 10s);
 }
 

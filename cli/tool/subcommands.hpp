@@ -6,6 +6,9 @@ namespace nightjar {
 
 int run_up(const Invocation& invocation);
 int run_down(const Invocation& invocation);
+int run_supervise(const Invocation& invocation);
+int run_backup(const Invocation& invocation);
+int run_restore(const Invocation& invocation);
 int run_env(const Invocation& invocation);
 int run_status(const Invocation& invocation);
 int run_sql(const Invocation& invocation);

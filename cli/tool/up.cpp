@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "cli/client/output.hpp"
+#include "cli/tool/backup.hpp"
 #include "cli/tool/down.hpp"
 #include "cli/tool/folder_setup.hpp"
 #include "cli/tool/parts.hpp"
@@ -103,7 +104,36 @@ wire::ClusterStatus start_under_a_free_name(const ClusterFolder& folder, Setting
   }
 }
 
+void require_scheduler() {
+  if (!file_exists(program_folder() + "/nightjar-schedd")) {
+    throw InputError("this host has no scheduler; install the package nightjar-scheduler, or use `nightjar join`");
+  }
+}
+
 }  // namespace
+
+int run_restore(const Invocation& invocation) {
+  const Backup backup(absolute_path(invocation.only_operand("backup")));
+  Settings settings = backup.settings();
+  if (settings.schema > NIGHTJAR_SCHEMA) throw InputError("this backup is of a newer Nightjar; upgrade this one");
+  // The first cluster's own may still be in use.
+  settings.database.clear();
+  settings.store.clear();
+  settings = with_options(settings, invocation);
+  const ClusterFolder folder = invocation.folder_to_manage();
+  require_scheduler();
+  if (file_exists(folder.settings()))
+    throw InputError(folder.path() + " has a cluster already; stop it and move it aside, or choose a new --dir");
+  const auto account = system_account(service_account);
+  prepare_folder(folder, account);
+  const Fd lock = lock_management(folder);
+  const std::uint64_t last_job = backup.restore(folder, settings, account, !invocation.has("no-hold"));
+  save_settings(folder, settings);
+  print("Restored to {}; start it with `nightjar up`. New jobs are numbered from {}.\n", folder.path(), last_job + 1);
+  if (!invocation.has("no-hold"))
+    print("Waiting jobs that may not be rerun will be held, since they may have run after the backup. See `qrls`.\n");
+  return 0;
+}
 
 int run_up(const Invocation& invocation) {
   std::ignore = with_options({.host = "any"}, invocation);  // So that a mistake leaves nothing behind.
@@ -113,17 +143,24 @@ int run_up(const Invocation& invocation) {
   act_as_owner(folder);
   if (policy) std::ignore = parse_policy_file(*policy, folder);
   const bool is_member = file_exists(folder.settings()) && load_settings(folder).is_member;
+  if (!is_member) require_scheduler();
   const auto account = is_member ? std::nullopt : system_account(service_account);
   prepare_folder(folder, account);
   const Fd lock = lock_management(folder);
 
   const bool is_new = !file_exists(folder.settings());
-  const Settings before = is_new ? first_settings() : load_settings(folder);
+  Settings before = is_new ? first_settings() : load_settings(folder);
   Settings settings = with_options(before, invocation);
   if (!is_new) check_change(before, settings, folder);
   choose_ports(settings, folder);
   if (has_new_certificate(folder, settings)) Parts(folder).schedd.stop(SIGKILL, std::chrono::seconds(10));
   if (!is_member) prepare_store(store_of(folder, settings), account);
+  if (!is_member && before.schema < NIGHTJAR_SCHEMA) {
+    // The old scheduler is stopped first, so that the backup has all that it did.
+    Parts(folder).schedd.stop(SIGKILL, std::chrono::seconds(10));
+    if (!is_new) back_up_before_migration(folder, before, account);
+    settings.schema = before.schema = NIGHTJAR_SCHEMA;
+  }
   const bool was_up = file_exists(folder.up_marker());
   apply_settings(folder, before, settings);
   wire::ClusterStatus status;

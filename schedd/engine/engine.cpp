@@ -25,6 +25,7 @@
 #include "schedd/engine/policy_change.hpp"
 #include "schedd/engine/queue_switches.hpp"
 #include "schedd/engine/replicas.hpp"
+#include "schedd/engine/restoration.hpp"
 #include "schedd/engine/suspicion.hpp"
 #include "schedd/engine/tokens.hpp"
 #include "schedd/engine/windows.hpp"
@@ -78,6 +79,7 @@ Engine::Engine(Snapshot snapshot, Policy policy, Time now) {
   }
   state_.receipts = Receipts(std::move(snapshot.receipts));
   state_.next_abandonment = now;
+  if (snapshot.restoration) settle_restoration(state_, snapshot.restoration->holds_jobs);
 }
 
 void Engine::restore_hosts(Snapshot& snapshot) {

@@ -74,6 +74,7 @@ void profile(State& state, Host& host, const HostFacts& facts) {
 void change_facts(State& state, Host& host, const HostFacts& facts) {
   const auto suitability = [](HostFacts each) {
     each.clear_speed();
+    each.clear_release();
     each.clear_incarnation();
     return each.SerializeAsString();
   };

@@ -2,6 +2,8 @@
 
 namespace nightjar {
 
+using namespace std::chrono_literals;
+
 Receipts::Receipts(std::deque<Receipt> oldest_first) : oldest_first_(std::move(oldest_first)) {
   by_key_.reserve(oldest_first_.size());
   for (const Receipt& receipt : oldest_first_) by_key_.insert(&receipt);
@@ -15,17 +17,18 @@ const std::string* Receipts::find(UserId user, std::string_view key) const {
 void Receipts::keep(Receipt receipt) { by_key_.insert(&oldest_first_.emplace_back(std::move(receipt))); }
 
 Time Receipts::next_expiry() const {
-  // The extra minute lets them go in batches.
-  return oldest_first_.empty() ? never : oldest_first_.front().at + lifetime + std::chrono::minutes(1);
+  return sentence_ ? sentence_->due : oldest_first_.empty() ? never : oldest_first_.front().at + lifetime + 1us;
 }
 
 void Receipts::expire(Time now, Changes& changes) {
   if (now < next_expiry()) return;
-  while (!oldest_first_.empty() && oldest_first_.front().at < now - lifetime) {
+  if (!sentence_) return void(sentence_ = {now - lifetime, now + 1min});
+  const Time limit = std::exchange(sentence_, std::nullopt)->older_than;
+  while (!oldest_first_.empty() && oldest_first_.front().at < limit) {
     by_key_.erase(&oldest_first_.front());
     oldest_first_.pop_front();
   }
-  changes.drop_receipts_before = now - lifetime;
+  changes.drop_receipts_before = limit;
 }
 
 }  // namespace nightjar

@@ -34,6 +34,13 @@ class Receipts {
     static bool operator()(const auto& one, const auto& other) { return key_of(one) == key_of(other); }
   };
 
+  // They go a minute after they are found to be old, so a clock that jumps ahead takes none that is still wanted.
+  struct Sentence {
+    Time older_than;
+    Time due;
+  };
+
+  std::optional<Sentence> sentence_;
   std::deque<Receipt> oldest_first_;
   boost::unordered_flat_set<const Receipt*, ByKey, ByKey> by_key_;
 };

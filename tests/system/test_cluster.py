@@ -22,7 +22,7 @@ def test_up_changes_nothing_that_is_running(nj):
 
 def test_nothing_listens_beyond_loopback(nj):
     pids = nj.json("nightjar status")["pids"].values()
-    assert [c.laddr.ip for pid in pids for c in psutil.Process(pid).connections()] == ["127.0.0.1"]
+    assert {c.laddr.ip for pid in pids for c in psutil.Process(pid).connections()} == {"127.0.0.1"}
 
 
 def test_a_long_spaced_folder_works_through_env(new_cluster):

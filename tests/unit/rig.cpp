@@ -11,22 +11,9 @@
 #include "schedd/engine/admission.hpp"
 #include "schedd/engine/leases.hpp"
 #include "schedd/engine/views.hpp"
+#include "tests/faults/memory_store.hpp"
 
 namespace nightjar {
-namespace {
-
-template <class Map>
-void overlay(Map& stored, const Map& changed) {
-  for (const auto& [key, value] : changed) stored[key] = value;
-  std::erase_if(stored, [](const auto& entry) { return !entry.second; });
-}
-
-template <class List>
-void extend(List& stored, const List& added) {
-  stored.insert(stored.end(), added.begin(), added.end());
-}
-
-}  // namespace
 
 // Monday 4 January 2027, at noon in UTC.
 Rig::Rig() : now(std::chrono::seconds(1'799'064'000)) { restart(); }
@@ -137,51 +124,10 @@ void Rig::pass_time(Duration span) {
   now = end;
 }
 
-void Rig::restart() {
-  Snapshot snapshot;
-  for (const auto& [id, job] : stored.jobs) {
-    snapshot.last_job = JobId{job.id()};
-    const auto progress = stored.progress.find(snapshot.last_job);
-    if (progress != stored.progress.end())
-      snapshot.jobs.push_back({job.SerializeAsString(), progress->second->SerializeAsString()});
-  }
-  if (!snapshot.jobs.empty()) snapshot.blobs = {{"s", "true"}, {"e", ""}};
-  for (const auto& [key, past] : stored.pasts) snapshot.pasts[key] = *past;
-  for (const auto& [key, attempt] : stored.live_attempts) snapshot.live_attempts.push_back(*attempt);
-  for (const auto& [name, facts] : stored.hosts) snapshot.hosts.push_back(facts);
-  for (const auto& [name, membership] : stored.memberships) snapshot.memberships.push_back(membership);
-  for (const auto& [name, invitation] : stored.invitations) snapshot.invitations.push_back(*invitation);
-  for (const auto& [name, outage] : stored.maintenance) snapshot.maintenance.push_back(*outage);
-  for (const auto& [label, application] : stored.applications) snapshot.applications.push_back(*application);
-  snapshot.receipts.assign_range(stored.receipts);
-  for (const auto& [name, window] : stored.windows) snapshot.windows.push_back(window);
-  snapshot.usage = stored.usage;
-  if (!stored.policies.empty()) snapshot.policy = stored.policies.back();
-  Policy policy = parse_policy(snapshot.policy.text(), "policy.yaml");
-  engine.emplace(std::move(snapshot), std::move(policy), now);
-}
+void Rig::restart() { load_engine(stored, engine, now); }
 
 void Rig::commit(const Changes& changes) {
-  for (const auto& [id, job] : changes.jobs) stored.jobs[id] = job;
-  for (const auto& [name, window] : changes.windows) stored.windows[name] = window;
-  extend(stored.policies, changes.policies);
-  extend(stored.usage, changes.usage);
-  extend(stored.attempts, changes.attempts);
-  extend(stored.receipts, changes.receipts);
-  extend(stored.events, changes.events);
-  overlay(stored.progress, changes.progress);
-  overlay(stored.pasts, changes.pasts);
-  overlay(stored.live_attempts, changes.live_attempts);
-  for (const auto& [name, facts] : changes.hosts) stored.hosts[name] = facts;
-  for (const auto& [name, membership] : changes.memberships) stored.memberships[name] = membership;
-  overlay(stored.invitations, changes.invitations);
-  overlay(stored.maintenance, changes.maintenance);
-  overlay(stored.applications, changes.applications);
-  extend(stored.stored_results, changes.stored_results);
-  for (const AttemptRecord& late : changes.late_attempts) {
-    std::erase_if(stored.attempts, [&](const AttemptRecord& each) { return key_of(each.id()) == key_of(late.id()); });
-    stored.attempts.push_back(late);
-  }
+  add_to_store(stored, changes);
   for (const JobSummary& result : changes.results) EXPECT_TRUE(results.emplace(JobId{result.id()}, result).second);
 }
 

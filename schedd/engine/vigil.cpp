@@ -1,4 +1,4 @@
-#include "schedd/vigil.hpp"
+#include "schedd/engine/vigil.hpp"
 
 #include <algorithm>
 
@@ -24,62 +24,52 @@ bool are_all_out_of_reach(const State& state) {
 
 }  // namespace
 
-Vigil::Vigil(EventLoop& loop, Leader& leader, std::function<void(HostId)> on_silent)
-    : leader_(leader), on_silent_(std::move(on_silent)), timer_(loop.timer([this] { sweep(); })) {}
-
-wire::Terms Vigil::pace_for(const State& state) {
+Vigil::Pace Vigil::pace_for(const State& state) {
   constexpr std::size_t beats_a_second = 500;
-  wire::Terms pace;
-  if (lease_on_offer(state) == Duration{}) return pace;
+  if (lease_on_offer(state) == Duration{}) return {};
   const Duration lease = state.policy->lease;
   const Duration beat = std::min<Duration>(lease / 8, 1s * (1 + state.hosts.size() / beats_a_second));
-  pace.set_beat_us(beat.count());
-  pace.set_patience_us(std::max<Duration>(4 * beat, std::min<Duration>(lease / 3, 10s)).count());
-  return pace;
+  return {beat, std::max<Duration>(4 * beat, std::min<Duration>(lease / 3, 10s))};
 }
 
-void Vigil::keep_pace(const wire::Terms& pace) {
-  const Duration now = since_boot();
+bool Vigil::review_pace(const State& state, Duration now) {
+  if (const Pace wanted = pace_for(state); std::exchange(pace_, wanted) == wanted) return false;
   // Hosts that were told to be slower, or not to speak at all, have yet to hear of this.
   for (std::size_t index = 0; index < heard_at_.size(); ++index) {
-    if (leader_.state().hosts[index].connected) heard_at_[index] = now;
+    if (state.hosts[index].connected) heard_at_[index] = now;
   }
-  beat_ = Duration{pace.beat_us()};
-  patience_ = Duration{pace.patience_us()};
   last_sweep_ = now;
-  beat_ == Duration{} ? timer_->cancel() : timer_->set(beat_);
+  return true;
 }
 
-void Vigil::heard(HostId host) {
-  const Duration now = since_boot();
-  heard_at_.resize(leader_.state().hosts.size(), now);
+bool Vigil::is_stale(const std::string& host, std::uint64_t connection) const {
+  const auto last = last_connection_.find(host);
+  return last != last_connection_.end() && connection < last->second;
+}
+
+void Vigil::heard(const State& state, HostId host, Duration now) {
+  heard_at_.resize(state.hosts.size(), now);
   heard_at_[raw(host)] = now;
 }
 
-void Vigil::end() {
-  timer_->cancel();
-  heard_at_.clear();
-}
-
-void Vigil::sweep() {
-  const State& state = leader_.state();
-  const Duration now = since_boot();
+Vigil::Findings Vigil::sweep(const State& state, Duration now) {
   const Duration elapsed = now - std::exchange(last_sweep_, now);
-  const Duration stall = std::max(Duration{}, elapsed - 2 * beat_);
+  const Duration stall = std::max(Duration{}, elapsed - 2 * pace_.beat);
   const Duration excused = are_all_out_of_reach(state) ? elapsed : stall;
   heard_at_.resize(state.hosts.size(), now);
+  Findings findings;
   for (const Host& host : state.hosts) {
     Duration& heard_at = heard_at_[raw(state.id_of(host))];
     heard_at = std::min(now, heard_at + (host.connected ? stall : excused));
     if (host.connected) {
-      if (now - heard_at > patience_) on_silent_(state.id_of(host));
+      if (now - heard_at > pace_.patience) findings.silent.push_back(state.id_of(host));
     } else if (const auto wait = silence_to_outlast_lease(host);
                wait && now - heard_at > *wait && (!host.lease_ran_out || !host.attempts.empty())) {
       heard_at = now;
-      leader_.engine().lease_ran_out(state.id_of(host), wall_clock());
+      findings.outlasted.push_back(state.id_of(host));
     }
   }
-  timer_->set(beat_);
+  return findings;
 }
 
 }  // namespace nightjar

@@ -1,0 +1,58 @@
+#include "cli/tool/database_tools.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "cli/tool/postgres.hpp"
+#include "core/text.hpp"
+
+namespace nightjar {
+
+DatabaseTools::DatabaseTools(const ClusterFolder& folder, const Settings& settings,
+                             const std::optional<Account>& account)
+    : folder_(folder), address_(folder, settings), server_(folder, "postgres") {
+  if (!settings.database.empty()) return;
+  if ((has_started_it_ = !server_.running())) start_postgres(server_, folder, account);
+  // It may have a long log to replay.
+  while (!run_to_end({.program = postgres_program(folder, "pg_isready"),
+                      .arguments = {"--quiet", "--dbname", address_.text()},
+                      .kept_descriptors = address_.descriptors()})) {
+    if (server_.reap() || !server_.running())
+      throw std::runtime_error("the database does not start; " + server_.last_words());
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+DatabaseTools::~DatabaseTools() {
+  if (has_started_it_) server_.stop(SIGINT, std::chrono::minutes(1));
+}
+
+std::string DatabaseTools::run(const std::string& program, std::vector<std::string> arguments) const {
+  const Fd output = file_in_memory("");
+  const Fd errors = file_in_memory("");
+  arguments.insert(arguments.begin(), {"--no-password", "--dbname", address_.text()});
+  const bool has_succeeded = run_to_end({.program = postgres_program(folder_, program),
+                                         .arguments = std::move(arguments),
+                                         .environment = variables_starting({"PG", "HOME="}),
+                                         .output = output.get(),
+                                         .errors = errors.get(),
+                                         .kept_descriptors = address_.descriptors()});
+  const int said = (has_succeeded ? output : errors).get();
+  lseek(said, 0, SEEK_SET);
+  const std::string text(trim(read_all(said)));
+  if (!has_succeeded) throw std::runtime_error(formatted("{} failed: {}", program, text));
+  return text;
+}
+
+std::string DatabaseTools::psql(std::vector<std::string> arguments) const {
+  arguments.append_range(std::array{"--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1"});
+  return run("psql", std::move(arguments));
+}
+
+bool DatabaseTools::has_tables() const {
+  return psql({"--command", "SELECT to_regnamespace('nightjar_data') IS NOT NULL"}) == "t";
+}
+
+}  // namespace nightjar

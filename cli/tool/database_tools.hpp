@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/tool/parts.hpp"
+#include "wire/accounts.hpp"
+#include "wire/settings.hpp"
+
+namespace nightjar {
+
+// Runs PostgreSQL's own programs on a cluster's database. A private one that is not running is started meanwhile.
+class DatabaseTools {
+ public:
+  DatabaseTools(const ClusterFolder& folder, const Settings& settings, const std::optional<Account>& account);
+  DatabaseTools(const DatabaseTools&) = delete;
+  DatabaseTools& operator=(const DatabaseTools&) = delete;
+  ~DatabaseTools();
+
+  // Both return the output, and throw with the program's complaint.
+  std::string run(const std::string& program, std::vector<std::string> arguments) const;
+  std::string psql(std::vector<std::string> arguments) const;
+  [[nodiscard]] bool has_tables() const;
+
+ private:
+  const ClusterFolder& folder_;
+  DatabaseAddress address_;
+  Part server_;
+  bool has_started_it_ = false;
+};
+
+}  // namespace nightjar

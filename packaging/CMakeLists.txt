@@ -1,0 +1,31 @@
+# Hosts that only run tasks have no compiler, and so none of its libraries.
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library} OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(REAL_PATH ${path} path)
+  install(FILES ${path} DESTINATION lib/nightjar RENAME ${library})
+endforeach()
+install(FILES nightjar.service DESTINATION lib/systemd/system)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "Nightjar developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "batch scheduler with Grid Engine's commands")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL host scheduler)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+
+set(CPACK_DEBIAN_HOST_PACKAGE_NAME nightjar)
+set(CPACK_DEBIAN_HOST_DESCRIPTION "The commands, the execution daemon and libdrmaa: all that a compute host or a desktop needs.")
+set(CPACK_DEBIAN_HOST_PACKAGE_DEPENDS "bubblewrap, init-system-helpers, passwd, tzdata")
+set(CPACK_DEBIAN_HOST_PACKAGE_CONFLICTS "gridengine-client, gridengine-drmaa1.0, gridengine-drmaa-dev, slurm-wlm-torque")
+file(GLOB CPACK_DEBIAN_HOST_PACKAGE_CONTROL_EXTRA host/*)
+
+set(CPACK_DEBIAN_SCHEDULER_PACKAGE_NAME nightjar-scheduler)
+set(CPACK_DEBIAN_SCHEDULER_DESCRIPTION "The scheduler and its web console.")
+set(CPACK_DEBIAN_SCHEDULER_PACKAGE_DEPENDS "nightjar (= ${PROJECT_VERSION}), postgresql (>= 14)")
+include(CPack)
