@@ -134,6 +134,7 @@ void ModelHost::carry_out(const ToHost& message) {
   heard_at_ = world_.now;
   is_welcome_ = true;
   has_rebooted_ = false;
+  if (message.beat) answered_at_ = Duration{message.beat->sent_us()};
   const auto duty = message.beat ? lease.take(*message.beat, message.is_welcome) : HeldLease::Duty::none;
   shepherd::Instruction instruction;
   instruction.set_lease_until_us(lease.until().count());

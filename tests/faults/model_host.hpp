@@ -12,10 +12,11 @@ class ModelHost : private Agent::Actions {
   ModelHost(World& world, const std::string& name);
 
   [[nodiscard]] const std::string& name() const { return facts_.name(); }
-  [[nodiscard]] bool wants_line() const { return execd_ && !line_; }
+  [[nodiscard]] bool wants_line() const { return execd_ && !line_ && heard_at_ < world_.now; }
   [[nodiscard]] bool is_in_touch() const { return execd_ && is_welcome_; }
   [[nodiscard]] bool has_rebooted() const { return has_rebooted_; }
-  [[nodiscard]] Duration heard_at() const { return heard_at_; }
+  // When it last said something that was answered.
+  [[nodiscard]] Duration answered_at() const { return answered_at_; }
   void say_hello(std::shared_ptr<Line> line);
   // Takes or passes on one message, if it has any.
   bool work();
@@ -70,6 +71,7 @@ class ModelHost : private Agent::Actions {
   std::shared_ptr<Line> line_;
   bool is_welcome_ = false;
   Duration heard_at_{};
+  Duration answered_at_{};
   std::map<ShepherdName, Shepherd> shepherds_;
   int names_ = 0;
   bool has_rebooted_ = false;  // Since it was last welcomed.

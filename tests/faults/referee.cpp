@@ -83,7 +83,9 @@ void Referee::check_record(const AttemptRecord& record) {
   promise(7, outcome.ending() != EXITED || run.own_status == outcome.exit_status(), "{} did not end so", text_of(key));
   promise(3, outcome.ending() != LOST || run.is_harmed, "{} was lost for no reason", text_of(key));
   // Only a host that cannot be reached may be left with a process, and it must kill that when it is back.
-  promise(6, run.frozen_on.empty() || run.is_harmed, "{} has ended, and still has a process", text_of(key));
+  // Before the script has started, the other hosts only hold a place.
+  promise(6, run.frozen_on.empty() || run.is_harmed || !run.started_on.contains(run.lead()),
+          "{} has ended, and still has a process", text_of(key));
 }
 
 void Referee::committed(const Changes& changes) {

@@ -84,8 +84,7 @@ void Scenario::tick() {
   world_.now += 1s;
   for (Site& site : sites_) {
     site.host.tick();
-    if (site.host.is_in_touch()) site.in_touch_at = site.host.heard_at();
-    if (world_.now - site.in_touch_at > shortest_lease) world_.referee.harmed(site.host.name());
+    if (world_.now - site.host.answered_at() > shortest_lease) world_.referee.harmed(site.host.name());
     if (world_.one_in(3)) site.host.start_execd();
   }
   scheduler_.tick();
@@ -218,11 +217,12 @@ void Scenario::drain() {
       for (const char* user : {"ann", "bob"})
         control(user, Control::RELEASE, "job*"), control(user, Control::RESUME, "job*");
     }
-    do {
+    for (int steps = 0; work(); ++steps) {
+      if (steps == 100'000) throw BrokenPromise(2, "the work never ends");
       for (Site& site : sites_) site.host.end_a_script();
-    } while (work());
+    }
     const auto is_settled = [&](const Site& site) {
-      return site.host.is_in_touch() && site.host.heard_at() == world_.now;
+      return site.host.is_in_touch() && site.host.answered_at() == world_.now;
     };
     if (scheduler_.is_up() && scheduler_.state().jobs.empty() && std::ranges::all_of(sites_, is_settled)) return;
     // Waits that are on the wall clock pass quickly.

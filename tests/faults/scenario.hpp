@@ -28,7 +28,6 @@ class Scenario {
 
     ModelHost host;
     Duration cut_off_until{};
-    Duration in_touch_at{};
   };
 
   bool work();
