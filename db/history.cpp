@@ -38,7 +38,7 @@ void add_attempts(Session& session, JobId job, const JobSelector& selector, Atte
   if (after.job != job) after = {job, 0, 0};
   if (after.task == 0 && first > 1) after = {job, task_before(session, job, first), INT32_MAX};
   const auto rows =
-      session.run(formatted("SELECT {} FROM attempts WHERE job = $1 AND (job, task, attempt) > ($1, $2, $3)"
+      session.run(formatted("SELECT {} FROM attempts WHERE job = $1 AND (task, attempt) > ($2, $3)"
                             " AND last_task >= $4 AND task <= $5 ORDER BY job, task, attempt LIMIT $6",
                             attempt_columns),
                   {std::to_string(raw(job)), std::to_string(after.task), std::to_string(after.number),
@@ -208,7 +208,7 @@ std::vector<HostEvent> History::host_work(const std::vector<std::string>& hosts,
 std::vector<StoredResult> History::stored_results(AttemptKey after, TaskNumber last, bool fetched_too) {
   std::vector<StoredResult> results;
   for (const auto& row : session_->run(
-           "SELECT record, decisive FROM results WHERE job = $1 AND (job, task, attempt) > ($1, $2::bigint, $3::bigint)"
+           "SELECT record, decisive FROM results WHERE job = $1 AND (task, attempt) > ($2::bigint, $3::bigint)"
            " AND task <= $4::bigint AND (fetched_us IS NULL OR $5) ORDER BY job, task, attempt LIMIT 500",
            {std::to_string(raw(after.job)), std::to_string(after.task), std::to_string(after.number),
             std::to_string(last), fetched_too ? "true" : "false"})) {

@@ -8,17 +8,17 @@ import time
 from typing import Any
 
 from measures.scale import array_rate
-from measures.site import Figures, Site, fill, rest, timed
+from measures.site import Figures, Site, fill, harness, rest, timed
 
 
-def pages(sweep: str) -> dict[str, list[str]]:
+def pages(sweep: str, with_log: str) -> dict[str, list[str]]:
     job = [f"jobs/{sweep}{path}" for path in ("", "/map", "/tasks?limit=10", "/tasks?select=sample&limit=1000")]
     return {
         "Overview": ["overview?span=900"],
         "Jobs": ["jobs?limit=50"],
         "Jobs that failed": ["jobs?limit=50&state=failed"],
         "Jobs, searched in vain": ["jobs?limit=50&q=nothing"],
-        "A job": [*job, f"jobs/{sweep}/tasks/1/log"],
+        "A job": [*job, f"jobs/{with_log}/tasks/1/log"],
         "Hosts": ["hosts"],
         "Policy": ["policy", "policy/week", "policy/versions?limit=8"],
     }
@@ -45,7 +45,7 @@ def watch(api: Any, stream: Any, paths: list[str]) -> None:
 
 def rate_when_watched(cluster: Any, api: Any) -> float:
     coming = str(int(cluster.submit("true", "-h -t 1-2")) + 1)
-    shown = [pages(coming)[name] for name in ("Overview", "Jobs", "A job", "Hosts", "A job")] * 2
+    shown = [pages(coming, coming)[name] for name in ("Overview", "Jobs", "A job", "Hosts", "A job")] * 2
     cluster.ok("qsub -h -t 1-5000 job.sh")
     streams = [api.open("GET", "/api/v1/events") for _ in shown]
     threads = [threading.Thread(target=watch, args=(api, *pair)) for pair in zip(streams, shown)]
@@ -65,16 +65,20 @@ def console(site: Site) -> Figures:
     cluster.write("million.vars", "a range start=1 end=1000 step=1\nb range start=0.001 end=1 step=0.001")
     sweep = cluster.ok("nightjar sweep -terse --vars million.vars -N instant job.sh").split(".")[0]
     assert cluster.wait(sweep)
+    simulated.kill()
+    # A log is read by the host that has it, which a simulated one cannot do.
+    harness.until(lambda: not cluster.host("node1")["connected"])
+    real = cluster.up("--slots 64").submit("seq 10000")
+    assert cluster.wait(real)
     fill(cluster, 100_000, "-h")
     api = rest.Rest(cluster)
-    for name, paths in pages(sweep).items():
+    for name, paths in pages(sweep, real).items():
         times = [
             timed(lambda: load(api, http.client.HTTPConnection("127.0.0.1", api.address.port), paths))
             for _ in range(10)
         ]
         yield f"{name}, with 100,000 waiting and a million finished", f"{1000 * statistics.median(times):.0f} ms (slowest {1000 * max(times):.0f})"
-    simulated.kill()
-    array_rate(cluster.up("--slots 64"))
+    array_rate(cluster)
     rates = [(array_rate(cluster), rate_when_watched(cluster, api)) for _ in range(7)]
     alone, watched = map(statistics.median, zip(*rates))
     yield "A real array on 64 slots, unwatched and with ten consoles", f"{alone:.0f} and {watched:.0f} tasks/s"

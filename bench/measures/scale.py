@@ -42,7 +42,7 @@ def history(site: Site) -> Figures:
     for million in range(1, 11):
         rate = instant_rate(cluster, 1_000_000)
         assert cluster.wait(cluster.submit("true", "-N instant"))
-        if million in (1, 10):
+        if million in (1, 5, 10):
             yield f"Million number {million}", f"{rate}; unfinished work's tables take {table_mib(cluster, '^live')} MiB"
     yield "History takes", f"{table_mib(cluster, '^attempts')} MiB"
     yield "qacct -j of a job", spread(

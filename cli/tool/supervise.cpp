@@ -19,9 +19,9 @@ using namespace std::chrono_literals;
 
 // As a process of its own, which after an upgrade is the new program.
 bool bring_up(const std::string& program, const ClusterFolder& folder) {
-  return run_to_end({.program = program,
-                     .arguments = {"up", "--dir", folder.path()},
-                     .environment = variables_starting({"PATH=", "TZ=", "PG", "HOME="})});
+  auto variables = variables_starting({"PATH=", "TZ=", "PG", "HOME="});
+  variables.push_back("NIGHTJAR_DIR=" + folder.path());
+  return run_to_end({.program = program, .arguments = {"up"}, .environment = variables});
 }
 
 // Says whether a signal came first.

@@ -8,6 +8,8 @@ import pytest
 
 from harness import TIMEOUT, until
 
+KNOCK = 18
+
 
 def field(number, value):
     """One field of a protobuf message: a number, or bytes."""
@@ -93,6 +95,21 @@ def test_an_expired_certificate_is_refused_and_a_new_token_mends_it(own, new_clu
     assert b"expired" in Impostor(own, host).hello("node")
     host.ok(f"nightjar join {own.invite()}")
     assert own.host("node")["connected"]
+
+
+def test_a_host_of_another_version_is_told_what_to_do(own, member):
+    def knock(protocol):
+        return Impostor(own, member).ask(field(KNOCK, field(4, protocol) + field(5, b"0.0.1")))
+
+    assert b'"0.0.1", is too old' in knock(0) and b"upgrade the scheduler" in knock(1000)
+    assert b"upgrade" not in knock(1) != b""
+
+
+def test_a_hello_that_a_later_connection_has_overtaken_is_refused(own, member):
+    slow = Impostor(own, member)
+    slow.ask(field(KNOCK, field(4, 1)))
+    member.up()
+    assert b"overtaken" in slow.hello("node") and own.host("node")["connected"]
 
 
 def test_without_a_certificate_nothing_is_served(own, member):
