@@ -9,6 +9,7 @@
 #include <boost/process/env.hpp>
 #include <boost/process/exe.hpp>
 #include <boost/process/extend.hpp>
+#include <boost/process/posix.hpp>
 #include <csignal>
 
 #include "core/text.hpp"
@@ -51,10 +52,14 @@ pid_t spawn(const Command& command) {
     }
   };
   try {
-    bp::child child(bp::exe = command.program, bp::args = command.arguments, environment,
-                    bp::extend::on_exec_setup = prepare);
-    child.detach();
-    return child.id();
+    const auto start = [&](auto... manner) {
+      bp::child child(bp::exe = command.program, bp::args = command.arguments, environment,
+                      bp::extend::on_exec_setup = prepare, manner...);
+      child.detach();
+      return child.id();
+    };
+    // Copying a daemon takes longer than all the rest, but a caller's own code may need the copy.
+    return command.before_exec ? start() : start(bp::posix::use_vfork);
   } catch (const bp::process_error& error) {
     throw std::runtime_error("cannot start " + command.program + ": " + error.what());
   }

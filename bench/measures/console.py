@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from measures.scale import array_rate
-from measures.site import Figures, Site, fill, harness, rest, timed
+from measures.site import Figures, Site, fill, harness, rest, spread, timed
 
 
 def pages(sweep: str, with_log: str) -> dict[str, list[str]]:
@@ -77,7 +77,7 @@ def console(site: Site) -> Figures:
             timed(lambda: load(api, http.client.HTTPConnection("127.0.0.1", api.address.port), paths))
             for _ in range(10)
         ]
-        yield f"{name}, with 100,000 waiting and a million finished", f"{1000 * statistics.median(times):.0f} ms (slowest {1000 * max(times):.0f})"
+        yield f"{name}, with 100,000 waiting and a million finished", spread(times)
     array_rate(cluster)
     rates = [(array_rate(cluster), rate_when_watched(cluster, api)) for _ in range(7)]
     alone, watched = map(statistics.median, zip(*rates))

@@ -107,7 +107,7 @@ def with_a_history(cluster: Any, size: int) -> list[Case]:
 
 
 def growth(site: Site) -> Figures:
-    """The size is that of the queue, or of a sweep and its table. A tree has a tenth as many files, a flow a hundredth."""
+    """The size is of the queue, or of a sweep and its table. A tree has a tenth as many files, a flow a hundredth."""
     times: dict[tuple[str, bool], list[float]] = {}
     for size in SIZES:
         for prepare in (with_a_queue, with_a_history):

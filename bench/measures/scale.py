@@ -43,7 +43,7 @@ def history(site: Site) -> Figures:
         rate = instant_rate(cluster, 1_000_000)
         assert cluster.wait(cluster.submit("true", "-N instant"))
         if million in (1, 5, 10):
-            yield f"Million number {million}", f"{rate}; unfinished work's tables take {table_mib(cluster, '^live')} MiB"
+            yield f"Million number {million}", f"{rate}; the live tables take {table_mib(cluster, '^live')} MiB"
     yield "History takes", f"{table_mib(cluster, '^attempts')} MiB"
     yield "qacct -j of a job", spread(
         [quickly(cluster, "qacct", "-j", str(2 * random.randint(1, 10))) for _ in range(100)]
@@ -59,21 +59,21 @@ def hosts(site: Site) -> Figures:
     simulated = site.hosts(cluster, 10_000, 50)
     yield "10,000 hosts join in", f"{time.perf_counter() - start:.0f} s"
     job = cluster.submit("true", "-t 1-500000")
-    took = timed(
-        lambda: harness.until(
-            lambda: time.sleep(0.5) or cluster.json("nightjar top")["overview"]["used_slots"] == 500_000
-        )
-    )
+    start = time.perf_counter()
+    while cluster.json("nightjar top")["overview"]["used_slots"] < 500_000:
+        time.sleep(0.5)
+    took = time.perf_counter() - start
     yield "500,000 tasks start in", f"{took:.0f} s"
     time.sleep(25)
     schedd = cluster.pid("schedd")
     before = cpu_seconds(schedd)
     time.sleep(45)
-    yield "schedd while nothing changes", f"{(cpu_seconds(schedd) - before) / 45:.1%} of a core, {resident_kib(schedd) >> 10} MiB"
+    share = (cpu_seconds(schedd) - before) / 45
+    yield "schedd while nothing changes", f"{share:.1%} of a core, {resident_kib(schedd) >> 10} MiB"
     harness.kill(schedd)
     yield "From a restart until all are back", f"{timed(lambda: (cluster.up(), simulated.stdout.readline())):.1f} s"
     assert cluster.json("nightjar top")["jobs"][0]["running"] == 500_000
-    yield "Deleting them, until all have ended", f"{timed(lambda: (cluster.ok(f'qdel {job}'), cluster.wait(job))):.1f} s"
+    yield "Deleting them all", f"{timed(lambda: (cluster.ok(f'qdel {job}'), cluster.wait(job))):.1f} s"
     yield "Instant tasks on those hosts", instant_rate(cluster, 1_000_000)
 
 
@@ -84,7 +84,8 @@ def backlog(site: Site) -> Figures:
     before = resident_kib(cluster.pid("schedd"))
     # Each user's jobs are a class. Three slots leave one free on each host, so every pass has a gap to try to fill.
     options = "-pe smp 3 -l h_rt=1h"
-    yield "A million jobs of 1,000 users are submitted at", f"{jobs / timed(lambda: fill(cluster, jobs, options, 1000)):,.0f} a second"
+    took = timed(lambda: fill(cluster, jobs, options, 1000))
+    yield "A million jobs of 1,000 users are submitted at", f"{jobs / took:,.0f} a second"
     yield "schedd's memory", f"{(resident_kib(cluster.pid('schedd')) - before) * 1024 // jobs} bytes a job"
     script = str(cluster.work / "job.sh")
     for label in ("", ", during full listings"):
@@ -121,10 +122,10 @@ def flood(site: Site) -> Figures:
     script = cluster.work / cluster.write("mark.sh", f"#!/bin/sh\n#$ -o /dev/null -j y\n{gate.announce}\n")
 
     def latency() -> list[float]:
-        times = [
-            time.sleep(0.02) or timed(lambda: (quickly(cluster, "qsub", str(script)), gate.arrival()))
-            for _ in range(200)
-        ]
+        times = []
+        for _ in range(200):
+            time.sleep(0.02)
+            times.append(timed(lambda: (quickly(cluster, "qsub", str(script)), gate.arrival())))
         return times
 
     yield "From qsub until the script runs", spread(latency())

@@ -64,7 +64,7 @@ class Site(ExitStack):
         lines = (f"bench{number}:x:{FIRST_UID + number}:100::/tmp:/bin/sh\n" for number in range(count))
         (self.base / "passwd").write_text(Path("/etc/passwd").read_text() + "".join(lines))
         subprocess.run(["mount", "--bind", self.base / "passwd", "/etc/passwd"], check=True)
-        self.callback(subprocess.run, ["umount", "/etc/passwd"], check=True)
+        self.callback(lambda: subprocess.run(["umount", "/etc/passwd"], check=True))
 
     def background(self, cluster: Any, command: str, **options: object) -> Any:
         process = self.enter_context(cluster.start(command, stderr=None, **options))

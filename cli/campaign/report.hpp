@@ -16,7 +16,7 @@ struct Period {
 enum class ReportForm : std::uint8_t { text, json, csv };
 
 // They throw InputError.
-[[nodiscard]] std::string report_on_job(Connection& connection, const JobSelector& job, bool json);
+[[nodiscard]] std::string report_on_job(Connection& connection, const JobSelector& selector, bool json);
 [[nodiscard]] std::string report_on_period(Connection& connection, const Period& period, ReportForm form);
 
 }  // namespace nightjar

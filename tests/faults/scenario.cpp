@@ -97,8 +97,8 @@ void Scenario::disturb(Line& line) {
   world_.referee.note("line {}, of {}, is disturbed", line.number, line.host);
   const std::size_t how = world_.pick(4);
   if (how == 0) line.stalled_until = Duration::max();
-  if (how == 1 && !line.up.empty() && !line.up.back().hello) line.up.push_back(ToScheduler(line.up.back()));
-  if (how == 1 && !line.down.empty() && !line.down.back().is_welcome) line.down.push_back(ToHost(line.down.back()));
+  if (how == 1 && !line.up.empty() && !line.up.back().hello) line.up.push_back(line.up.back());
+  if (how == 1 && !line.down.empty() && !line.down.back().is_welcome) line.down.push_back(line.down.back());
   if (how > 1) line.stalled_until = world_.now + 1s * (1 + world_.pick(12));
 }
 

@@ -220,7 +220,8 @@ def test_a_donors_running_task_has_a_log(network):
     head, desktop = network.grid(1)
     job = head.submit(f"echo far; {Staged.script}")
     Staged(desktop, job)
-    fetch = "import sys, urllib.request as u; print(u.urlopen(u.Request(sys.argv[1], headers={'Authorization': sys.argv[2]})).read().decode())"
+    fetch = "import sys, urllib.request as u;"
+    fetch += "print(u.urlopen(u.Request(sys.argv[1], headers={'Authorization': sys.argv[2]})).read().decode())"
     url, token = head.json("nightjar status")["url"], head.ok("nightjar token create").strip()
     assert (
         json.loads(head.ok(["python3", "-c", fetch, f"{url}/api/v1/jobs/{job}/tasks/1/log", f"Bearer {token}"]))["text"]
@@ -270,7 +271,8 @@ def test_slow_and_greedy_clients_hold_up_nobody_else(nj, users):
 def test_beyond_loopback_there_is_only_tls(network):
     head = network.machine("head").up("--http 0.0.0.0:8443")
     assert head.json("nightjar status")["url"].startswith("https://")
-    fetch = "import ssl, sys, urllib.request as u; print(u.urlopen(sys.argv[1], context=ssl.create_default_context(cafile=sys.argv[2])).read())"
+    fetch = "import ssl, sys, urllib.request as u;"
+    fetch += "print(u.urlopen(sys.argv[1], context=ssl.create_default_context(cafile=sys.argv[2])).read())"
     get = ["python3", "-c", fetch, f"https://{head.address}:8443/healthz", str(head.dir / "web.crt")]
     first = (head.dir / "web.crt").read_text()
     assert "healthy" in head.ok(get) and head.fails([word.replace("https", "http") for word in get])

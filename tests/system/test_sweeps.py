@@ -148,7 +148,8 @@ def test_a_result_may_be_moved_into_place_but_not_be_too_large_or_a_link(nj):
 
 
 def test_each_task_of_a_chunk_has_its_own_outcome_limit_and_retries(nj):
-    script = "echo $n $NIGHTJAR_SHEPHERD >>ran; case $n in 2) exit 3;; 3) kill -9 $$;; 4) sleep 60;; 5) mkdir once && exit 1;; esac; true"
+    script = "echo $n $NIGHTJAR_SHEPHERD >>ran;"
+    script += "case $n in 2) exit 3;; 3) kill -9 $$;; 4) sleep 60;; 5) mkdir once && exit 1;; esac; true"
     job = sweep(nj, 6, script, "--chunk 6 -l h_rt=0.5 --retries 1")
     nj.wait(job)
     assert column(nj, job, "exit_status") == ["0", "3", "137", "137", "0", "0"]
@@ -160,7 +161,8 @@ def test_each_task_of_a_chunk_has_its_own_outcome_limit_and_retries(nj):
 def test_each_task_of_a_staged_chunk_finds_its_folder_as_the_first_did(nj):
     (nj.work / "data").mkdir()
     nj.write("data/in", "clean\n")
-    script = "mkdir -p out; (cat data/in; ls . data out) >>out/seen; touch junk data/junk; test $n != 3 || sed -i s/clean/dirty/ data/in"
+    script = "mkdir -p out; (cat data/in; ls . data out) >>out/seen; touch junk data/junk;"
+    script += "test $n != 3 || sed -i s/clean/dirty/ data/in"
     script += "; head -c 40000 /dev/urandom >big$n"
     job = sweep(nj, 5, script, "--chunk 5 --input data --output out --output 'big$TASK_ID'")
     assert nj.wait(job)

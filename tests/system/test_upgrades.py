@@ -120,6 +120,7 @@ def test_the_service_restarts_what_dies_and_its_own_end_spares_tasks(own):
             pids = own.json("nightjar status")["pids"].values()
         finally:
             service.terminate()
+            service.communicate()
     assert service.returncode == 0 and is_alive(gate.pid)
     until(lambda: not any(map(is_alive, pids)))
     with own.start("nightjar supervise", stderr=subprocess.STDOUT) as service:
@@ -127,4 +128,5 @@ def test_the_service_restarts_what_dies_and_its_own_end_spares_tasks(own):
         gate.open()
         assert own.wait(job)
         own.ok("nightjar down")
+        service.communicate()
     assert service.returncode == 0
