@@ -14,3 +14,6 @@ nightjar_library(nightjar_db
   SOURCES billing.cpp browsing.cpp campaigns.cpp commit_statement.cpp history.cpp migrate.cpp row_array.cpp session.cpp store.cpp
   USES nightjar_core PkgConfig::pqxx)
 target_compile_options(nightjar_db PRIVATE -Wno-cpp)  # libpqxx 6 includes <ciso646>.
+
+pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq)
+nightjar_program(nightjar-dbclient PACKAGE scheduler SOURCES client_main.cpp USES PkgConfig::pq)

@@ -53,7 +53,8 @@ void load_jobs(Session& session, Snapshot& snapshot) {
 Store::Store(const std::string& url, Duration lock_timeout) : session_(std::make_unique<Session>(url)) {
   // Both of the weaker settings would acknowledge what a synchronous standby has yet to get.
   session_->run_once(
-      formatted("SET idle_session_timeout = {}; SET application_name = 'nightjar-schedd';"
+      formatted("SET idle_session_timeout = {0}; SET idle_in_transaction_session_timeout = {0};"
+                "SET application_name = 'nightjar-schedd';"
                 "SELECT set_config('synchronous_commit', 'on', false)"
                 " WHERE current_setting('synchronous_commit') IN ('off', 'local')",
                 lock_timeout / std::chrono::milliseconds(1)));

@@ -1,9 +1,11 @@
 #include "policies/yaml_field.hpp"
 
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 
 #include <cmath>
 #include <set>
+#include <sstream>
 
 #include "core/limits.hpp"
 #include "core/script.hpp"
@@ -16,6 +18,26 @@ std::string choices(const std::string& word, const std::vector<std::string>& nam
   const std::string close = suggestion(word, names);
   return !close.empty() || names.empty() || names.size() > 30 ? close : "; the choices are " + join(names, ", ");
 }
+
+// At a stray comma, yaml-cpp 0.7 finds empty documents until memory runs out.
+class ProgressCheck : public YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(position_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "this is out of place");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+  int position_ = -1;
+};
 
 }  // namespace
 
@@ -35,6 +57,9 @@ Field Field::load(const std::string& text, const std::string& origin) {
   const std::string clean = clean_text(text, origin);
   std::vector<YAML::Node> documents;
   try {
+    std::istringstream stream(clean);
+    ProgressCheck check;
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(check);) continue;
     documents = YAML::LoadAll(clean);
   } catch (const YAML::DeepRecursion& error) {
     Field({}, error.mark, file).fail("this is nested too deeply");

@@ -71,6 +71,8 @@ void Commands::submit(const std::shared_ptr<Client>& client, const std::string& 
     if (original->second.sweep) request.set_design(original->second.sweep->design->content);
     request.mutable_spec()->clear_flow();
   }
+  if (static_cast<std::size_t>(request.later_steps_size()) >= limits::flow_steps)
+    throw InputError(formatted("a flow may have at most {} steps", limits::flow_steps));
   std::vector<Submission> steps;
   steps.push_back(submission_of(request, client->caller));
   for (wire::Submit& step : *request.mutable_later_steps()) steps.push_back(submission_of(step, client->caller));

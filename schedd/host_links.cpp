@@ -6,6 +6,7 @@
 #include "schedd/engine/donors.hpp"
 #include "schedd/enrolment.hpp"
 #include "schedd/host_input.hpp"
+#include "schedd/untrusted.hpp"
 #include "wire/daemon.hpp"
 
 namespace nightjar {
@@ -122,7 +123,7 @@ void HostLinks::greet(const std::shared_ptr<Client>& client, wire::HostHello& he
 
 void HostLinks::take_reports(HostId host, std::string_view frame) {
   wire::Reports reports;
-  if (!parse(frame, reports)) return drop(host);
+  if (!parse_untrusted(frame, reports)) return drop(host);
   vigil_.heard(leader_.state(), host, since_boot());
   if (reports.has_load()) {
     make_safe(*reports.mutable_load());

@@ -5,6 +5,7 @@
 #include "schedd/enrolment.hpp"
 #include "schedd/sessions.hpp"
 #include "schedd/status.hpp"
+#include "schedd/untrusted.hpp"
 #include "wire/daemon.hpp"
 #include "wire/unix_socket.hpp"
 
@@ -78,7 +79,7 @@ std::shared_ptr<Client> Server::admit(std::unique_ptr<Link> link, Origin origin)
 void Server::on_frame(const std::shared_ptr<Client>& client, std::string_view frame) {
   // One request at a time, and only from a client that reads its replies: that bounds what a connection can cost.
   wire::Request request;
-  if (client->awaits_reply || client->link->unsent_bytes() > max_frame_bytes || !parse(frame, request)) {
+  if (client->awaits_reply || client->link->unsent_bytes() > max_frame_bytes || !parse_untrusted(frame, request)) {
     return drop(*client);
   }
   if (request.has_knock() || request.has_hello()) return handle_host(client, request);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <boost/filesystem.hpp>
 #include <climits>
 #include <vector>
 
@@ -15,8 +14,6 @@
 
 namespace nightjar {
 namespace {
-
-namespace fs = boost::filesystem;
 
 class Walk {
  public:
@@ -71,14 +68,33 @@ class Walk {
   std::size_t entries_ = 0;
 };
 
-void open_up(const fs::path& path) {
-  boost::system::error_code error;
-  if (!fs::is_directory(fs::symlink_status(path, error))) return;
-  fs::permissions(path, fs::owner_all, error);
-  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    open_up(entry->path());
+// A task can nest folders without end, so what lies too deep is moved up to the top, for another round.
+class Removal {
+ public:
+  bool remove(int parent, const char* name, std::size_t depth) {
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT) return true;
+    // Permissions never stop root, which therefore never goes by a name that a user could swap for a link.
+    if (errno == EISDIR && geteuid() != 0) fchmodat(parent, name, S_IRWXU, 0);
+    if (depth > limits::folder_depth)
+      return renameat(parent, name, top_, random_name().c_str()) == 0 && (has_moved_some_ = true);
+    const int opened = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opened < 0 ? nullptr : fdopendir(opened), closedir);
+    if (!folder) return false;
+    if (depth == 0) top_ = opened;
+    do {
+      rewinddir(folder.get());
+      while (const dirent* each = readdir(folder.get())) {
+        if (const std::string_view leaf = each->d_name; leaf != "." && leaf != "..")
+          remove(opened, each->d_name, depth + 1);
+      }
+    } while (depth == 0 && std::exchange(has_moved_some_, false));
+    return unlinkat(parent, name, AT_REMOVEDIR) == 0;
   }
-}
+
+ private:
+  int top_ = -1;
+  bool has_moved_some_ = false;
+};
 
 }  // namespace
 
@@ -104,15 +120,6 @@ Fd open_parent(int root, std::string_view path, mode_t mode) {
   return folder;
 }
 
-bool remove_tree(const std::string& path) {
-  boost::system::error_code error;
-  fs::remove_all(path, error);
-  // Permissions never stop root, which therefore never walks by name through what a user could swap for a link.
-  if (error && geteuid() != 0) {
-    open_up(path);
-    fs::remove_all(path, error);
-  }
-  return !error;
-}
+bool remove_tree(const std::string& path) { return Removal().remove(AT_FDCWD, path.c_str(), 0); }
 
 }  // namespace nightjar

@@ -24,18 +24,21 @@ constexpr const char* time_file = "/taken";
 
 // Files may come and go meanwhile. Those that are there already stay, since a stored file never changes.
 void copy_tree(const fs::path& from, const fs::path& to, const std::optional<Account>& owner = {}) {
-  boost::system::error_code error;
-  const fs::file_status status = fs::symlink_status(from, error);
-  if (!fs::exists(status) || from.extension() == ".partial") return;
-  if (fs::is_directory(status)) {
-    fs::create_directory(to, from, error);
-    for (const auto& entry : fs::directory_iterator(from, error)) copy_tree(entry, to / entry.path().filename(), owner);
-  } else if (!fs::exists(fs::symlink_status(to, error))) {
-    fs::copy(from, to, fs::copy_options::copy_symlinks, error);
+  try {
+    if (from.extension() == ".partial") return;
+    if (fs::is_directory(fs::symlink_status(from))) {
+      fs::create_directory(to, from);
+      for (const auto& entry : fs::directory_iterator(from)) copy_tree(entry, to / entry.path().filename(), owner);
+    } else if (!fs::exists(fs::symlink_status(to))) {
+      const fs::path draft = to.string() + ".partial";
+      fs::remove(draft);
+      fs::copy(from, draft, fs::copy_options::copy_symlinks);
+      fs::rename(draft, to);
+    }
+    if (owner) checked(lchown(to.c_str(), owner->uid, owner->gid), to.string());
+  } catch (const fs::filesystem_error&) {
+    if (fs::exists(fs::symlink_status(from))) throw;
   }
-  if (error && fs::exists(from))
-    throw std::runtime_error(formatted("cannot copy {}: {}", from.string(), error.message()));
-  if (owner && !error) checked(lchown(to.c_str(), owner->uid, owner->gid), to.string());
 }
 
 void sync_all_beside(const std::string& path) { checked(syncfs(open_file(path, O_RDONLY).get()), path); }
@@ -77,7 +80,7 @@ void back_up_before_migration(const ClusterFolder& folder, const Settings& setti
                               const std::optional<Account>& account) {
   if (settings.database.empty() && !file_exists(folder.database())) return;
   const DatabaseTools database(folder, settings, account);
-  if (!database.has_tables()) return;
+  if (const int schema = database.schema(); schema == 0 || schema >= NIGHTJAR_SCHEMA) return;
   const std::string path = formatted("{}/backups/before-{}-{}", folder.path(), NIGHTJAR_VERSION,
                                      format_local_time(wall_clock(), "%Y%m%d-%H%M%S"));
   fs::create_directories(fs::path(path).parent_path());
@@ -95,6 +98,10 @@ Backup::Backup(std::string path) : path_(std::move(path)) {
   }
   if (!taken || !ending.contains("database dump complete") || !fs::is_directory(path_ + "/store"))
     throw InputError(path_ + " is not a whole backup, as `nightjar backup` makes one");
+  // It has hooks, and SQL that can run programs.
+  for (const auto& entry : fs::directory_iterator(path_)) {
+    if (entry.path().filename() != "store") require_roots_own(entry.path().string());
+  }
   taken_ = time_of(*taken);
 }
 
@@ -102,12 +109,14 @@ std::uint64_t Backup::restore(const ClusterFolder& folder, const Settings& setti
                               const std::optional<Account>& account, bool holds_jobs) const {
   if (settings.database.empty()) create_database_if_missing(folder, account);
   const DatabaseTools database(folder, settings, account);
-  if (database.has_tables()) throw InputError("that database has a cluster in it already; restore into an empty one");
+  if (database.schema() > 0) throw InputError("that database has a cluster in it already; restore into an empty one");
   prepare_store(store_of(folder, settings), account);
   copy_tree(fs::canonical(path_ + "/store"), store_of(folder, settings), account);
   for (const char* name : kept_entries) copy_tree(fs::path(path_) / name, fs::path(folder.path()) / name);
   sync_all_beside(store_of(folder, settings));
   const std::string mark = formatted(
+      "CREATE TABLE IF NOT EXISTS nightjar_data.restorations"
+      " (last_job bigint NOT NULL, holds_jobs boolean NOT NULL, is_settled boolean NOT NULL DEFAULT false);"
       "INSERT INTO nightjar_data.restorations SELECT {} + greatest(0, (SELECT max(id) FROM nightjar_data.jobs),"
       " (SELECT max(last_job) FROM nightjar_data.restorations)), {} RETURNING last_job",
       ids_to_skip(wall_clock() - taken_), holds_jobs);
@@ -125,6 +134,7 @@ int run_backup(const Invocation& invocation) {
   if (settings.is_member) throw InputError("only a scheduler's host has anything to back up");
   if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path)))
     throw InputError(path + " exists already; name a new folder");
+  require_roots_own(fs::path(path).parent_path().string());
   Fd lock = lock_management(folder);
   const bool is_running = !settings.database.empty() || Parts(folder).postgres.running();
   const DatabaseTools database(folder, settings, system_account(service_account));

@@ -13,7 +13,11 @@ namespace nightjar {
 DatabaseTools::DatabaseTools(const ClusterFolder& folder, const Settings& settings,
                              const std::optional<Account>& account)
     : folder_(folder), address_(folder, settings), server_(folder, "postgres") {
-  if (!settings.database.empty()) return;
+  if (!settings.database.empty()) {
+    // A newer pg_dump writes what this server would not take back.
+    server_version_ = parse_number<int>(psql({"--command", "SHOW server_version_num"})).value_or(0) / 10'000;
+    return;
+  }
   if ((has_started_it_ = !server_.running())) start_postgres(server_, folder, account);
   // It may have a long log to replay.
   while (!run_to_end({.program = postgres_program(folder, "pg_isready"),
@@ -32,10 +36,12 @@ DatabaseTools::~DatabaseTools() {
 std::string DatabaseTools::run(const std::string& program, std::vector<std::string> arguments) const {
   const Fd output = file_in_memory("");
   const Fd errors = file_in_memory("");
-  arguments.insert(arguments.begin(), {"--no-password", "--dbname", address_.text()});
-  const bool has_succeeded = run_to_end({.program = postgres_program(folder_, program),
+  arguments.insert(arguments.begin(), {postgres_program(folder_, program, server_version_), "--no-password"});
+  auto variables = variables_starting({"PG", "HOME="});
+  variables.push_back("NIGHTJAR_DATABASE=" + address_.text());
+  const bool has_succeeded = run_to_end({.program = program_folder() + "/nightjar-dbclient",
                                          .arguments = std::move(arguments),
-                                         .environment = variables_starting({"PG", "HOME="}),
+                                         .environment = std::move(variables),
                                          .output = output.get(),
                                          .errors = errors.get(),
                                          .kept_descriptors = address_.descriptors()});
@@ -51,8 +57,9 @@ std::string DatabaseTools::psql(std::vector<std::string> arguments) const {
   return run("psql", std::move(arguments));
 }
 
-bool DatabaseTools::has_tables() const {
-  return psql({"--command", "SELECT to_regnamespace('nightjar_data') IS NOT NULL"}) == "t";
+int DatabaseTools::schema() const {
+  if (psql({"--command", "SELECT to_regclass('nightjar_data.migrations') IS NULL"}) == "t") return 0;
+  return parse_number<int>(psql({"--command", "SELECT max(version) FROM nightjar_data.migrations"})).value_or(0);
 }
 
 }  // namespace nightjar

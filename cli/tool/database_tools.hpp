@@ -20,13 +20,15 @@ class DatabaseTools {
   // Both return the output, and throw with the program's complaint.
   std::string run(const std::string& program, std::vector<std::string> arguments) const;
   std::string psql(std::vector<std::string> arguments) const;
-  [[nodiscard]] bool has_tables() const;
+  // Zero if it has no cluster in it.
+  [[nodiscard]] int schema() const;
 
  private:
   const ClusterFolder& folder_;
   DatabaseAddress address_;
   Part server_;
   bool has_started_it_ = false;
+  int server_version_ = 0;
 };
 
 }  // namespace nightjar

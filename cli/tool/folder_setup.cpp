@@ -35,9 +35,23 @@ void make_folder(const std::string& path, mode_t mode) {
 
 }  // namespace
 
+void require_roots_own(const std::string& path) {
+  if (geteuid() != 0) return;
+  for (fs::path each = fs::weakly_canonical(path); each != each.root_path(); each = each.parent_path()) {
+    struct stat status{};
+    if (stat(each.c_str(), &status) < 0) continue;
+    if (status.st_uid == 0 && ((status.st_mode & (S_IWGRP | S_IWOTH)) == 0 || (status.st_mode & S_ISVTX) != 0))
+      continue;
+    throw std::runtime_error(formatted(
+        "{} would decide what root runs, so it must belong to root and be writable by nobody else", each.string()));
+  }
+}
+
 void act_as_owner(const ClusterFolder& folder) {
   struct stat status{};
-  if (lstat(folder.settings().c_str(), &status) < 0 || status.st_uid == geteuid()) return;
+  const bool has_cluster = lstat(folder.settings().c_str(), &status) == 0;
+  if (!has_cluster || status.st_uid == geteuid())
+    return require_roots_own(has_cluster ? folder.path() : fs::path(folder.path()).parent_path().string());
   const auto owner = find_account(status.st_uid);
   if (geteuid() != 0 || !owner) {
     throw std::runtime_error(formatted("the cluster at {} belongs to {}", folder.path(),

@@ -14,6 +14,9 @@ namespace nightjar {
 // refused.
 void act_as_owner(const ClusterFolder& folder);
 
+// Under root, throws if another account could replace what is at the path, or any folder above it.
+void require_roots_own(const std::string& path);
+
 // Under root, that one of Nightjar's own accounts, created if need be.
 [[nodiscard]] std::optional<Account> system_account(const char* name);
 

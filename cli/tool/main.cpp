@@ -157,6 +157,7 @@ std::vector<Subcommand> subcommands() {
                      {"store", "FOLDER", "where staged files are kept; a standby must share it"}});
   auto restore_options = up_options;
   up_options.push_back({"policy", "FILE", "apply this policy file"});
+  up_options.push_back({"no-backup", nullptr, "migrate the database without backing it up first"});
   restore_options.push_back({"no-hold", nullptr, "hold no job, because none has run since the backup"});
   std::vector<Subcommand> commands{
       {"up", "", "Start whatever is not running on this host, and return when jobs can run", up_options, run_up},

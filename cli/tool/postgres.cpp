@@ -78,7 +78,7 @@ void remove_stale_locks(const ClusterFolder& folder) {
 
 }  // namespace
 
-std::string postgres_program(const ClusterFolder& folder, const std::string& name) {
+std::string postgres_program(const ClusterFolder& folder, const std::string& name, int preferred) {
   std::map<int, std::string> by_version;
   boost::system::error_code missing;
   for (const auto& entry : fs::directory_iterator("/usr/lib/postgresql", missing)) {
@@ -95,7 +95,7 @@ std::string postgres_program(const ClusterFolder& folder, const std::string& nam
     throw std::runtime_error(
         formatted("PostgreSQL {} or later is not installed; install the package postgresql", oldest_usable_version));
   }
-  return by_version.rbegin()->second;
+  return by_version.contains(preferred) ? by_version[preferred] : by_version.rbegin()->second;
 }
 
 void create_database_if_missing(const ClusterFolder& folder, const std::optional<Account>& account) {

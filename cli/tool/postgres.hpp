@@ -10,8 +10,8 @@
 
 namespace nightjar {
 
-// From the version that made the cluster's database, if it has one; else from the newest.
-[[nodiscard]] std::string postgres_program(const ClusterFolder& folder, const std::string& name);
+// From the version that made the cluster's database, if it has one; else from the one preferred, or the newest.
+[[nodiscard]] std::string postgres_program(const ClusterFolder& folder, const std::string& name, int preferred = 0);
 
 // `account` is given under root.
 void create_database_if_missing(const ClusterFolder& folder, const std::optional<Account>& account);

@@ -95,11 +95,13 @@ int run_sql(const Invocation& invocation) {
   const DatabaseAddress address(folder, settings);
   const std::string psql = postgres_program(folder, "psql");
   const std::string query = join(invocation.operands(), " ");
-  std::vector<const char*> words{psql.c_str(), "--dbname", address.text().c_str()};
+  const std::string client = program_folder() + "/nightjar-dbclient";
+  setenv("NIGHTJAR_DATABASE", address.text().c_str(), 1);
+  std::vector<const char*> words{client.c_str(), psql.c_str()};
   if (!query.empty()) words.insert(words.end(), {"--command", query.c_str()});
   words.push_back(nullptr);
-  execv(psql.c_str(), const_cast<char* const*>(words.data()));
-  throw_errno(psql);
+  execv(client.c_str(), const_cast<char* const*>(words.data()));
+  throw_errno(client);
 }
 
 }  // namespace nightjar

@@ -124,6 +124,7 @@ int run_restore(const Invocation& invocation) {
   require_scheduler();
   if (file_exists(folder.settings()))
     throw InputError(folder.path() + " has a cluster already; stop it and move it aside, or choose a new --dir");
+  act_as_owner(folder);
   const auto account = system_account(service_account);
   prepare_folder(folder, account);
   const Fd lock = lock_management(folder);
@@ -156,9 +157,7 @@ int run_up(const Invocation& invocation) {
   if (has_new_certificate(folder, settings)) Parts(folder).schedd.stop(SIGKILL, std::chrono::seconds(10));
   if (!is_member) prepare_store(store_of(folder, settings), account);
   if (!is_member && before.schema < NIGHTJAR_SCHEMA) {
-    // The old scheduler is stopped first, so that the backup has all that it did.
-    Parts(folder).schedd.stop(SIGKILL, std::chrono::seconds(10));
-    if (!is_new) back_up_before_migration(folder, before, account);
+    if (!invocation.has("no-backup")) back_up_before_migration(folder, is_new ? settings : before, account);
     settings.schema = before.schema = NIGHTJAR_SCHEMA;
   }
   const bool was_up = file_exists(folder.up_marker());

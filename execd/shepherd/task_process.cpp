@@ -1,6 +1,7 @@
 #include "execd/shepherd/task_process.hpp"
 
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -108,7 +109,9 @@ struct Redirection {
 
   long open_as(int target, int extra_flags = 0) {
     const int flags = (target == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND) | O_NOCTTY | extra_flags;
-    long fd = bare_call(SYS_openat, AT_FDCWD, paths[0].c_str(), flags, 0666);
+    open_how beneath{.flags = static_cast<std::uint64_t>(flags), .resolve = RESOLVE_BENEATH};
+    long fd = inner_path != nullptr ? bare_call(SYS_openat2, AT_FDCWD, inner_path, &beneath, sizeof beneath)
+                                    : bare_call(SYS_openat, AT_FDCWD, paths[0].c_str(), flags, 0666);
     if ((is_folder = fd == -EISDIR)) fd = bare_call(SYS_openat, AT_FDCWD, paths[1].c_str(), flags, 0666);
     if (fd < 0) return fd;
     const long result = bare_call(SYS_dup3, fd, target, 0);
@@ -119,6 +122,7 @@ struct Redirection {
   std::array<std::string, 2> paths;
   std::array<std::string, 2> variables;
   bool is_folder = false;
+  const char* inner_path = nullptr;  // If given, no link may lead it out of the working directory.
 };
 
 // All that takes memory is made beforehand, so that the usual task can be a bare child.
@@ -132,6 +136,8 @@ class TaskStarter::TaskChild final : public Child {
         login_name_('-' + program().substr(program().rfind('/') + 1)),
         script_(spool_as_seen(launch_, workspace) + "/script") {
     add_own_variables(own_variables_, launch_, workspace, starter.shepherd_name_);
+    if (launch_.has_sandbox() && input_.paths[0].starts_with(launch_.directory() + '/'))
+      input_.inner_path = &input_.paths[0][launch_.directory().size() + 1];
     point_at(environment_, own_variables_);
     point_at(environment_, launch_.environment());
     point_at(words_, launch_.program());
@@ -142,7 +148,9 @@ class TaskStarter::TaskChild final : public Child {
   }
 
   [[nodiscard]] bool can_be_bare() const {
-    return !launch_.has_sandbox() && !launch_.without_shell() && program().starts_with('/');
+    // If it ran out of memory before its program began, the kernel would kill the shepherd too.
+    const bool has_room = launch_.resident_limit_bytes() == 0 || launch_.resident_limit_bytes() >= 16U << 20U;
+    return has_room && !launch_.has_sandbox() && !launch_.without_shell() && program().starts_with('/');
   }
 
  private:

@@ -305,8 +305,6 @@ void require_uploads(const JobSpec& spec) {
 }
 
 Submitted admit(State& state, const Identity& owner, std::vector<Submission> steps) {
-  if (steps.size() > limits::flow_steps)
-    throw InputError(formatted("a flow may have at most {} steps", limits::flow_steps));
   const JobId first{raw(state.last_job) + 1};
   std::vector<Predecessors> predecessors;
   for (Submission& step : steps) {

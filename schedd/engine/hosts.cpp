@@ -41,6 +41,12 @@ void take_outcome(State& state, Host& host, Attempt& attempt, int index, const O
   end_share(state, attempt, index, outcome);
 }
 
+bool is_from_the_future(const State& state, const Host& host, AttemptKey key) {
+  const auto past = state.pasts.find({key.job, key.task});
+  return state.jobs.contains(key.job) && !host.attempts.contains(key) &&
+         (past == state.pasts.end() || past->second.attempts() < key.number);
+}
+
 void raise_alarms(State& state, Host& host) {
   std::vector<std::string> alarms;
   std::vector<Reading> readings;
@@ -120,7 +126,12 @@ HostId reconcile_host(State& state, HostFacts facts, const std::vector<AttemptRe
     has_forgotten ? give_up_share(state, *attempt, index, formatted("lost when the host {} restarted", host.name()))
                   : end_share(state, *attempt, index, make_outcome(NOT_DELIVERED, "", state.now));
   }
-  for (const AttemptReport& report : known) take_report(state, id, report);
+  host.strays.clear();
+  for (const AttemptReport& report : known) {
+    if (!report.has_outcome() && is_from_the_future(state, host, key_of(report.id())))
+      host.strays.insert(key_of(report.id()));
+    take_report(state, id, report);
+  }
   return id;
 }
 
@@ -140,6 +151,7 @@ void take_report(State& state, HostId id, const AttemptReport& report) {
   if (report.has_outcome()) {
     // A host repeats an outcome until told that it is recorded, so one for no live attempt is acknowledged too.
     state.effects.orders[id].recorded.push_back(key);
+    if (host.strays.erase(key) > 0) state.pass_due = true;
     if (is_awaited) return take_outcome(state, host, *found->second, index, report.outcome());
     if (key.job == JobId{}) return take_probe(state, host, report.outcome());
     Outcome late = report.outcome();

@@ -224,6 +224,9 @@ struct Host {
   std::vector<std::string> alarms;     // By QueueIndex. Empty where no threshold is reached.
   std::vector<const Maintenance*> outages;
   std::map<AttemptKey, Attempt*> attempts;  // Those with a share here.
+  // Attempts that it has, and this state never made, as after a restore. Until they end, their numbers could come
+  // again.
+  std::set<AttemptKey> strays;
   std::map<QueueIndex, Calm> calm;
   std::map<std::string, QueueSwitches> switches;  // By the queue's name, so that they outlast a change of policy.
 
@@ -235,7 +238,7 @@ struct Host {
     const auto found = switches.find(queue);
     return found == switches.end() ? QueueSwitches::default_instance() : found->second;
   }
-  [[nodiscard]] bool is_usable() const { return connected && !stopping && fault.empty(); }
+  [[nodiscard]] bool is_usable() const { return connected && !stopping && fault.empty() && strays.empty(); }
 };
 
 // The slots that a task is given on one host. The first of a task's pieces runs its script.

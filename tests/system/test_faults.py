@@ -12,6 +12,7 @@ import pytest
 
 from harness import is_alive, kill, until
 
+EMPTY_STEP = bytes([9 << 3 | 2, 0])  # Of a Submit message.
 PARTS = ["schedd", "execd", "postgres"]
 
 
@@ -174,3 +175,25 @@ def test_rubbish_on_the_socket_costs_only_its_connection(nj, rubbish):
         connection.sendall(rubbish)
         assert connection.recv(1) == b""
     assert nj.output("echo fine") == "fine\n" and nj.pid("schedd") == before
+
+
+def test_a_message_that_would_swell_in_memory_costs_only_its_connection(nj):
+    steps = EMPTY_STEP * 10_000_000
+    size = len(steps)
+    request = b"\x12" + bytes(size >> shift & 127 | 128 for shift in (0, 7, 14, 21)) + b"\0" + steps
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(nj.dir / "run" / "schedd.sock"))
+        connection.sendall(struct.pack("<I", len(request)) + request)
+        assert connection.recv(1) == b""
+    peak = open(f"/proc/{nj.pid('schedd')}/status").read().split("VmHWM:")[1].split()[0]
+    assert int(peak) < 500_000 and nj.output("echo fine") == "fine\n"
+
+
+def test_folders_nested_without_end_are_removed(nj):
+    nest = "import os\nfor _ in range(50_000): os.mkdir('d'); os.chdir('d')"
+    scratch = nj.output(f'echo $TMPDIR; cd $TMPDIR; python3 -c "{nest}"').strip()
+    assert not os.path.exists(scratch)
+
+
+def test_a_stray_comma_in_yaml_is_refused(nj):
+    assert ":1:1: this is out of place" in nj.fails("nightjar policy check -", stdin=",")

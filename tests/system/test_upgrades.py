@@ -1,6 +1,7 @@
 """Backups, upgrades and the service."""
 import os
 import shutil
+import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -56,6 +57,35 @@ def test_members_come_back_to_a_restored_scheduler_with_their_tasks(new_cluster)
     assert head.wait(job, waiting) and [r["host"] for r in head.records(job)] == ["node"]
 
 
+def test_a_task_that_started_after_the_backup_is_stopped_before_it_runs_again(new_cluster):
+    head, member = new_cluster().up("--slots 0"), new_cluster()
+    member.ok(f"nightjar join {head.invite()} --name node --slots 2")
+    gate = head.gate()
+    job = head.submit(gate.script, "-h -r y")
+    head.ok("nightjar backup saved")
+    head.ok(f"qrls {job}")
+    first = gate.arrival()
+    head.ok("nightjar down")
+    head.dir.rename(head.work / "old")
+    head.ok("nightjar restore saved")
+    os.kill(execd := int((member.dir / "run/execd.pid").read_text().split()[0]), signal.SIGSTOP)
+    head.up().ok(f"qrls {job}")
+    os.kill(execd, signal.SIGCONT)
+    assert gate.arrival() != first and not is_alive(first)
+    gate.open()
+    assert head.wait(job)
+
+
+def test_root_refuses_what_another_account_could_replace(own, new_cluster, users):
+    own.ok("nightjar backup saved")
+    shutil.chown(own.work / "saved/database.sql", users[0])
+    copy = new_cluster()
+    assert "must belong to root" in copy.fails(f"nightjar restore {own.work}/saved")
+    copy.ok("mkdir theirs")
+    shutil.chown(copy.work / "theirs", users[0])
+    assert "must belong to root" in copy.fails("nightjar up --dir theirs/cluster")
+
+
 def test_a_backup_and_a_restore_overwrite_nothing(own, new_cluster):
     own.ok("nightjar backup saved")
     assert (own.work / "saved").stat().st_mode & 0o077 == 0
@@ -68,8 +98,10 @@ def test_a_backup_and_a_restore_overwrite_nothing(own, new_cluster):
 
 def test_a_migration_is_preceded_by_a_backup_that_restores(own, new_cluster):
     job, gate = own.running()
+    own.sql("DELETE FROM nightjar_data.migrations WHERE version > 7; DROP TABLE nightjar_data.restorations")
     settings = own.dir / "cluster.yaml"
     settings.write_text(settings.read_text().replace("schema: ", "schema: -"))
+    kill(own.pid("schedd"))
     assert "backed up" in own.ok("nightjar up") and "backed up" not in own.ok("nightjar up")
     gate.open()
     assert own.wait(job)
@@ -82,7 +114,8 @@ def test_a_migration_is_preceded_by_a_backup_that_restores(own, new_cluster):
 @pytest.mark.parametrize("saved", SAVED, ids=lambda path: path.name)
 def test_a_cluster_saved_by_an_earlier_release_opens_whole(new_cluster, saved):
     cluster = new_cluster()
-    cluster.ok(f"nightjar restore {saved} --no-hold")
+    subprocess.run(["cp", "-r", "--no-preserve=mode", saved, cluster.work], check=True, umask=0o22)
+    cluster.ok(f"nightjar restore {saved.name} --no-hold")
     cluster.up()
     assert [(r["task"], r["exit_status"]) for r in cluster.records("array")] == [(1, 0), (2, 3), (3, 0)]
     assert [row["results"]["square"] for row in cluster.json("nightjar collect sweep")] == ["4", "9"]
