@@ -1,5 +1,5 @@
 add_executable(nightjar-fuzz parsers.cpp)
 nightjar_compile_options(nightjar-fuzz)
-target_link_libraries(nightjar-fuzz PRIVATE nightjar_campaign)
+target_link_libraries(nightjar-fuzz PRIVATE nightjar_campaign nightjar_tls)
 target_link_options(nightjar-fuzz PRIVATE -fsanitize=fuzzer)
 target_sources(nightjar-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/schedd/host_input.cpp)
