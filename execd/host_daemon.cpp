@@ -97,6 +97,7 @@ void HostDaemon::take_lease(const wire::Beat& grant, bool is_welcome) {
   if (duty == HeldLease::Duty::none) return;
   shepherd::Instruction renewal;
   renewal.set_lease_until_us(lease_.until().count());
+  // This must reach their sockets before the beat says that they hold a shorter lease.
   pool_.agent().tell_all(renewal);
   if (duty == HeldLease::Duty::tell_shepherds_and_beat) send_beat();
 }

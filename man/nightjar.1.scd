@@ -10,17 +10,32 @@ nightjar - run a cluster, and follow its jobs
 
 # THE CLUSTER
 
-*nightjar up* [*--policy* _FILE_] [*--database* _URL_] [*--listen* _ADDRESS:PORT_] [*--http* _ADDRESS:PORT_] [*--store* _FOLDER_] [_HOST OPTION_...]
+*nightjar up* [*--policy* _FILE_] [*--database* _URL_] [*--listen* _ADDRESS:PORT_] [*--http* _ADDRESS:PORT_] [*--store* _FOLDER_] [*--no-backup*] [_HOST OPTION_...]
 	Starts whatever is not running on this host, and returns when jobs can run.
 	Options are remembered. Without *--database* it runs a private PostgreSQL;
 	if another scheduler leads on that database, this one stands by. Without
 	*--listen* no other machine can join. *--http* moves the console, which
 	beyond loopback has TLS. *--store* keeps staged files there. On a member or a donor it starts only execd.
+	After an upgrade it restarts the daemons, and backs up a database that is to
+	be migrated, unless *--no-backup* is given.
 
 *nightjar down* [*--kill*]
 	Stops this host's daemons and keeps the queue. With tasks running here it
 	refuses, unless *--kill* is given; rerunnable ones then run again. Tasks on
 	other hosts run on.
+
+*nightjar supervise*
+	Runs *up* now and whenever a daemon dies, until *down*. On SIGTERM it stops
+	the daemons and leaves tasks running. The systemd service runs this.
+
+*nightjar backup* _FOLDER_
+	Copies the database, stored files, keys, options, hooks and plugins into a
+	new folder. The cluster may be running.
+
+*nightjar restore* _BACKUP_ [*--no-hold*] [_OPTION OF UP_...]
+	Makes a cluster from a backup, where there is none; *up* then starts it. Job
+	ids skip ahead. Waiting jobs that may not be rerun are held, since they may
+	have run after the backup, unless *--no-hold* is given.
 
 *nightjar env*
 	Prints the lines that point a shell at the cluster, for

@@ -31,8 +31,9 @@ void ModelHost::kill_execd() {
   hang_up();
   execd_.reset();
   for (auto& [id, shepherd] : shepherds_) {
-    // Some of what it meant to say had not left it.
-    shepherd.inbox.resize(shepherd.is_alive ? world_.pick(shepherd.inbox.size() + 1) : 0);
+    // It writes to a shepherd at once, so only what came after its last word to the scheduler can have been cut off.
+    const std::size_t doubtful = std::min(shepherd.told_lately, shepherd.inbox.size());
+    shepherd.inbox.resize(shepherd.is_alive ? shepherd.inbox.size() - world_.pick(doubtful + 1) : 0);
     for (const auto& instruction : std::exchange(shepherd.inbox, {})) obey(shepherd, instruction);
     shepherd.outbox.clear();
     if (!shepherd.task || world_.sabotage == Sabotage::kills_tasks_with_execd) die(shepherd);
@@ -90,6 +91,7 @@ void ModelHost::stall_line(Duration until) {
 }
 
 void ModelHost::send(ToScheduler message) {
+  for (auto& [id, shepherd] : shepherds_) shepherd.told_lately = 0;
   if (line_) line_->up.push_back(std::move(message));
 }
 
@@ -160,6 +162,7 @@ ShepherdName ModelHost::start_shepherd() { return shepherds_.try_emplace(std::to
 
 void ModelHost::instruct(const ShepherdName& name, const shepherd::Instruction& instruction) {
   shepherds_.at(name).inbox.push_back(instruction);
+  ++shepherds_.at(name).told_lately;
 }
 
 void ModelHost::dismiss(const ShepherdName& name) { shepherds_.erase(name); }

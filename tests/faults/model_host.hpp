@@ -45,6 +45,7 @@ class ModelHost : private Agent::Actions {
     shepherd::Record record;
     std::optional<Task> task;
     std::deque<shepherd::Instruction> inbox;
+    std::size_t told_lately = 0;
     std::deque<shepherd::Record> outbox;
   };
 
