@@ -72,6 +72,8 @@ def test_a_task_sees_nothing_of_its_host(network, users):
     ]
     stolen = head.submit("cat", f"-i {private}")
     assert not head.wait(stolen) and "readable" not in head.ok(f"nightjar logs {stolen}")
+    fed = head.submit("cat", f"--input {head.write('in', 'an input')} -i in")
+    assert head.wait(fed) and head.ok(f"nightjar logs {fed}") == "an input"
 
 
 def test_a_donor_vouches_for_nobody_and_gets_only_work_that_is_meant_for_it(network, users):
